@@ -1,0 +1,138 @@
+//! Python, parsed so that a broken line costs only itself.
+//!
+//! tree-sitter accepts bad indentation, rejects some valid bracketed lines, and can lose the rest of a file after an
+//! unclosed bracket. So it parses a mask of the text, with every byte offset kept, in which broken lines are replaced.
+
+mod lines;
+mod repair;
+
+use std::ops::Range;
+
+use tree_sitter::{Node, Parser, Tree};
+
+pub use lines::LogicalLine;
+
+/// Something that Python itself would refuse.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SyntaxError {
+    pub range: Range<usize>,
+    pub message: String,
+}
+
+pub struct Parsed {
+    /// Comments and the insides of strings are blank in this tree: read them from the original text.
+    pub tree: Tree,
+    pub lines: Vec<LogicalLine>,
+    pub comments: Vec<Range<usize>>,
+    pub errors: Vec<SyntaxError>,
+}
+
+/// Parses `text`, or names the limit that it exceeds.
+pub fn parse(text: &str) -> Result<Parsed, String> {
+    let mut scan = lines::scan(text.as_bytes())?;
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_python::LANGUAGE.into()).map_err(|error| error.to_string())?;
+    repair::replace_broken_lines(&mut scan);
+    let mut tree = parse_mask(&mut parser, &scan.mask)?;
+    if tree.root_node().has_error() {
+        repair::find_broken_lines(&mut scan, &tree, &mut parser);
+        repair::replace_broken_lines(&mut scan);
+        tree = parse_mask(&mut parser, &scan.mask)?;
+        // Every line is now valid by itself, so what remains is a clause in the wrong place.
+        let root = tree.root_node();
+        for statement in root.children(&mut root.walk()).filter(Node::has_error) {
+            let start = first_error(statement).start_byte();
+            let line = scan.lines.iter().find(|line| line.range.end > start).or(scan.lines.last());
+            scan.errors.extend(line.map(|line| SyntaxError {
+                range: line.range.clone(),
+                message: "this statement cannot stand here".to_owned(),
+            }));
+        }
+    }
+    scan.errors.sort_by_key(|error| error.range.start);
+    Ok(Parsed { tree, lines: scan.lines, comments: scan.comments, errors: scan.errors })
+}
+
+fn parse_mask(parser: &mut Parser, mask: &[u8]) -> Result<Tree, String> {
+    parser.parse(mask, None).ok_or_else(|| "the parser gave up".to_owned())
+}
+
+fn first_error(mut node: Node<'_>) -> Node<'_> {
+    while !node.is_error()
+        && let Some(child) = node.children(&mut node.walk()).find(Node::has_error)
+    {
+        node = child;
+    }
+    node
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn errors(text: &str) -> Vec<(usize, String)> {
+        let errors = parse(text).unwrap().errors;
+        errors.into_iter().map(|error| (text[..error.range.start].matches('\n').count() + 1, error.message)).collect()
+    }
+
+    fn top_level_functions(text: &str) -> usize {
+        let tree = parse(text).unwrap().tree;
+        let root = tree.root_node();
+        root.children(&mut root.walk()).filter(|node| node.kind() == "function_definition").count()
+    }
+
+    #[test]
+    fn valid_python_has_no_errors() {
+        for text in [
+            "def f():\n    x = (1 +\n  2)\n",
+            "def f():\n    x = 1 + \\\n2\n    return x",
+            "x = f\"{d[\"a\"]:>{w}} {{ # (\"\ny = rb'\\'' 'it''s'\n",
+            "x = f'{n:#x} {a!r} \\N{DASH}'\ny = rf'\\{x}'\n",
+            "def f():\r\n\tif x:\r\n\t\ty = 1  # (\r\n\r\n\treturn y\r\n",
+            "def f():\r    return 1\r",
+            "\u{feff}import os\n",
+            "x = '''\ndef (\n'''\n",
+            "match x:\n    case [1, *rest]:\n        pass\n",
+            "x = [a\nfor a in b\nif a]\n",
+        ] {
+            assert_eq!(errors(text), [], "{text}");
+        }
+    }
+
+    #[test]
+    fn an_error_is_on_its_own_line_and_spares_the_next_function() {
+        for (line, message) in [
+            ("x = q[1, 0) + 1", "`)` does not close `[`"),
+            ("x = max(1, 2", "`(` is never closed"),
+            ("x = 1)", "`)` closes nothing"),
+            ("x = 'abc", "this string is never closed"),
+            ("x = '''abc", "this string is never closed"),
+            ("x = 1 +", "invalid syntax"),
+            ("x = = 1", "invalid syntax"),
+            ("if x", "expected `:` at the end of this line"),
+            ("if x:", "expected an indented block after this line"),
+            ("  x = 1", "unexpected indent"),
+        ] {
+            let text = format!("def f():\n    a = 1\n    {line}\n    b = 2\n\ndef g():\n    pass\n");
+            assert_eq!(errors(&text).first(), Some(&(3, message.to_owned())), "{line}");
+            assert_eq!(top_level_functions(&text), 2, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_dedent_must_return_to_an_outer_level() {
+        assert_eq!(errors("if a:\n    x = 1\n  y = 2\n"), [(3, "this indent matches no outer block".to_owned())]);
+    }
+
+    #[test]
+    fn a_function_with_a_broken_header_is_still_a_function() {
+        assert_eq!(top_level_functions("def f(a, b:\n    x = 1\n\ndef g():\n    pass\n"), 2);
+    }
+
+    #[test]
+    fn nesting_that_would_abort_the_scanner_is_refused() {
+        let text: String = (0..600).map(|depth| format!("{}if x:\n", " ".repeat(depth))).collect();
+        assert!(parse(&format!("{text}{}'s'\n", " ".repeat(600))).err().unwrap().contains("100 deep"));
+        assert!(parse(&"(".repeat(10_000)).err().unwrap().contains("200 deep"));
+    }
+}

@@ -1,0 +1,40 @@
+use haloscope_ir::rules::NOT_ANALYZED;
+use haloscope_ir::{Diagnostic, Gap, GapKind, Rule};
+use rustc_hash::FxHashSet;
+
+use crate::Effects;
+
+pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
+    let mut causes = FxHashSet::default();
+    for gap in effects.kernel.gaps.iter().filter(|gap| gap.affects_facts) {
+        // One missing package would otherwise mark every parameter.
+        if causes.insert(gap.missing_package.as_ref().unwrap_or(&gap.subject)) {
+            report.extend(describe_gap(gap, &NOT_ANALYZED));
+        }
+    }
+}
+
+/// Says what could not be worked out and how to supply it; `None` for a gap that has an error of its own.
+pub fn describe_gap(gap: &Gap, rule: &'static Rule) -> Option<Diagnostic> {
+    let subject = &gap.subject;
+    let diagnostic = match gap.kind {
+        GapKind::Invalid | GapKind::Unreadable => return None,
+        GapKind::Limit => return Some(rule.at(gap.span, format!("this kernel is not fully analyzed: {subject}"))),
+        GapKind::External => rule
+            .at(gap.span, format!("the external `{subject}` has no known value"))
+            .help(format!("give it with `-D {subject}=VALUE`, or under `[defines]` in haloscope.toml")),
+        GapKind::Name => rule.at(gap.span, format!("`{subject}` cannot be resolved without running Python")),
+        GapKind::Type => {
+            rule.at(gap.span, format!("the type of `{subject}` cannot be resolved without running Python"))
+        }
+    };
+    Some(
+        match &gap.missing_package {
+            Some(package) => rule
+                .at(gap.span, format!("`{subject}` depends on `{package}`, which was not found"))
+                .help("add the folder that holds it with `-I DIR`, or to `include` in haloscope.toml"),
+            None => diagnostic,
+        }
+        .about(subject.clone()),
+    )
+}

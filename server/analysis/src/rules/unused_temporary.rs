@@ -1,0 +1,48 @@
+use haloscope_ir::{Diagnostic, Role, declare_rule, nearest_name};
+use rustc_hash::FxHashSet;
+
+use crate::Effects;
+
+declare_rule! {
+    /// Finds a temporary that is written and never read.
+    ///
+    /// Assigning to any new name makes a temporary, so a misspelled output is silently never written. A dead temporary
+    /// also widens the halo of every field that feeds it. Names that start with `_` are exempt.
+    ///
+    /// ```python
+    /// def heat(flux: Field[float], heating: Field[float]):
+    ///     with computation(PARALLEL), interval(...):
+    ///         haeting = 2.0 * flux
+    /// ```
+    ///
+    /// Correct the name, read the temporary where you meant to, or delete its assignments:
+    ///
+    /// ```python
+    /// def heat(flux: Field[float], heating: Field[float]):
+    ///     with computation(PARALLEL), interval(...):
+    ///         heating = 2.0 * flux
+    /// ```
+    UNUSED_TEMPORARY = "unused-temporary", Warning
+}
+
+pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
+    let kernel = effects.kernel;
+    let is_read = |&id: &_| effects.reads(id).next().is_some();
+    // A function has a copy of its temporaries for each call, and one that is read is enough.
+    let read_somewhere: FxHashSet<_> = kernel.var_ids().filter(is_read).map(|id| kernel[id].span.text_only()).collect();
+    for (id, temporary) in kernel.var_ids().map(|id| (id, &kernel[id])).filter(|(_, var)| var.role == Role::Temporary) {
+        let Some(write) = effects.writes(id).next() else { continue };
+        // A dead temporary in another file's function is not this kernel's to mend.
+        let is_exempt = temporary.name.starts_with('_') || write.access.span.file != kernel.span.file;
+        if is_exempt || read_somewhere.contains(&temporary.span.text_only()) {
+            continue;
+        }
+        let message = format!("`{}` is written but never read", temporary.name);
+        let mut diagnostic = UNUSED_TEMPORARY.at(write.access.span.text_only(), message).about(temporary.name.clone());
+        let unwritten = kernel.parameters().filter(|&id| kernel[id].role == Role::Field && !effects.is_used(id));
+        if let Some(output) = nearest_name(&temporary.name, unwritten.map(|id| kernel[id].name.as_str())) {
+            diagnostic = diagnostic.help(format!("did you mean the field `{output}`, which is never written?"));
+        }
+        report.push(diagnostic);
+    }
+}

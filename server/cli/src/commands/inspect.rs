@@ -1,0 +1,32 @@
+use haloscope_ide::{Analysis, Inspection};
+use haloscope_ir::nearest_name;
+
+use crate::args::{Format, InspectArgs};
+use crate::{Outcome, output, render, targets};
+
+pub fn inspect(args: &InspectArgs) -> Outcome {
+    let (files, status) = targets::analyze(&args.paths, &args.shared, args.kernel.as_deref(), Analysis::inspect)?;
+    let inspection = Inspection { kernels: files.into_iter().flatten().collect() };
+    if let Some(wanted) = args.kernel.as_ref().filter(|_| inspection.kernels.is_empty()) {
+        let (names, _) = targets::analyze(&args.paths, &args.shared, None, kernel_names)?;
+        return Err(no_such_kernel(wanted, &names.concat()));
+    }
+    match args.format {
+        Format::Json => output::json(&inspection)?,
+        Format::Text => output::print(&render::inspection(&inspection.kernels))?,
+    }
+    Ok(status)
+}
+
+pub(super) fn kernel_names(analysis: &Analysis) -> Vec<String> {
+    analysis.kernels().map(|variants| variants[0].kernel.name.to_string()).collect()
+}
+
+pub(super) fn no_such_kernel(wanted: &str, names: &[String]) -> String {
+    let hint = match nearest_name(wanted, names.iter().map(String::as_str)) {
+        Some(nearest) => format!("; did you mean `{nearest}`?"),
+        None if (1..=20).contains(&names.len()) => format!("; the kernels are {}", names.join(", ")),
+        None => String::new(),
+    };
+    format!("there is no kernel `{wanted}`{hint}")
+}

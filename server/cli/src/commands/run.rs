@@ -1,0 +1,220 @@
+//! `run`: the parent that watches, and the worker that does it.
+
+use std::io;
+use std::process::Stdio;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use haloscope_exec::{Executor, Failure, Input, Options, RUN_FAILED, Report, Tolerance};
+use haloscope_ide::{Analysis, Environment, Finding, Host, Place, STACK_BYTES, Variant, Workspace};
+use haloscope_ir::{Diagnostic, Kernel, Scalar};
+use serde::Serialize;
+use serde_json::json;
+
+use super::inspect::{kernel_names, no_such_kernel};
+use crate::args::{Format, Origin, RunArgs};
+use crate::child::{self, Job};
+use crate::{Outcome, Status, output, render};
+
+const DEFAULT_REPEAT: u32 = 3;
+
+pub fn run(args: RunArgs) -> Outcome {
+    let job = Job { args, overlays: Vec::new(), folders: Vec::new() };
+    let status = super::runtime()?.block_on(child::run(&job, Stdio::inherit))?.status;
+    let known = [Status::Success, Status::Failure, Status::Unusable];
+    if let Some(ended) = known.into_iter().find(|&known| status.code() == Some(known as i32)) {
+        return Ok(ended);
+    }
+    let analysis = analyze(&job, job.args.kernel.as_deref())?;
+    let subject = Subject::choose(&job, &analysis)?;
+    subject.refuse(vec![RUN_FAILED.at(subject.kernel().name_span, format!("the run crashed ({status})"))])
+}
+
+pub fn worker() -> Outcome {
+    let mut line = String::new();
+    io::stdin().read_line(&mut line).map_err(|error| format!("cannot read the job: {error}"))?;
+    let job: Job = serde_json::from_str(&line).map_err(|error| format!("cannot read the job: {error}"))?;
+    std::thread::spawn(|| {
+        _ = io::copy(&mut io::stdin(), &mut io::sink());
+        std::process::exit(Status::Failure as i32);
+    });
+    let analysis = analyze(&job, job.args.kernel.as_deref())?;
+    Subject::choose(&job, &analysis)?.run()
+}
+
+fn analyze(job: &Job, kernel: Option<&str>) -> Result<Analysis, String> {
+    let (host, file) = (Host::default(), &job.args.file);
+    let workspace = Workspace::discover(file, &job.folders, &job.args.shared.overrides(), &Environment::of_process());
+    let snapshot = host.snapshot(job.overlays.iter().map(|(path, text)| host.overlay(path, text.clone())));
+    let analysis = snapshot.analyze(&workspace.map_err(|error| error.to_string())?, file, kernel);
+    analysis.map_err(|error| format!("cannot read {}: {error}", file.display()))
+}
+
+/// The kernel to run, in one of the ways in which it is built.
+struct Subject<'a> {
+    args: &'a RunArgs,
+    analysis: &'a Analysis,
+    variant: &'a Variant,
+    /// Where this variant is built, if the kernel is also built differently.
+    site: Option<Place>,
+}
+
+impl<'a> Subject<'a> {
+    fn choose(job: &'a Job, analysis: &'a Analysis) -> Result<Subject<'a>, String> {
+        let args = &job.args;
+        let line = |variants: &[Variant]| analysis.place(variants[0].kernel.name_span).line;
+        let found: Vec<_> =
+            analysis.kernels().filter(|variants| args.line.is_none_or(|wanted| line(variants) == wanted)).collect();
+        let problem = match (&found[..], &args.kernel, args.line) {
+            ([variants], ..) => {
+                let can_run =
+                    |variant: &&Variant| variant.kernel.gaps.is_empty() && Analysis::errors(variant).is_empty();
+                let variant = variants.iter().find(can_run).unwrap_or(&variants[0]);
+                let site = variant.site.filter(|_| variants.len() > 1).map(|site| analysis.place(site));
+                return Ok(Subject { args, analysis, variant, site });
+            }
+            ([], _, Some(line)) => format!("no such kernel starts on line {line}"),
+            ([], Some(name), _) => no_such_kernel(name, &kernel_names(&analyze(job, None)?)),
+            ([], None, _) => "there is no kernel in it".to_owned(),
+            (_, Some(name), _) => {
+                let lines: Vec<_> = found.iter().map(|variants| line(variants).to_string()).collect();
+                format!("there is a `{name}` on each of the lines {}; choose one with --line", lines.join(", "))
+            }
+            (_, None, _) => {
+                format!("it has the kernels {}; choose one with --kernel", kernel_names(analysis).join(", "))
+            }
+        };
+        Err(format!("{}: {problem}", args.file.display()))
+    }
+
+    fn kernel(&self) -> &Kernel {
+        &self.variant.kernel
+    }
+
+    fn run(&self) -> Outcome {
+        let options = options(self.args)?;
+        let errors = Analysis::errors(self.variant);
+        if !errors.is_empty() {
+            return self.refuse(errors);
+        }
+        let done = if self.args.emit {
+            haloscope_exec::emit(self.kernel(), options.executor).map(|source| self.show_source(&source))
+        } else {
+            self.within_time(options).and_then(|report| report.write_outputs().map(|()| self.show(&report)))
+        };
+        done.unwrap_or_else(|failure| match failure {
+            Failure::Refused(diagnostics) => self.refuse(diagnostics),
+            Failure::Unusable(message) => Err(message),
+        })
+    }
+
+    /// A run that overstays is left behind, and ends with this process.
+    fn within_time(&self, options: Options) -> Result<Report, Failure> {
+        let ((sender, receiver), kernel) = (mpsc::channel(), self.kernel().clone());
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let started = thread.spawn(move || _ = sender.send(haloscope_exec::run(&kernel, &options)));
+        started.map_err(|error| Failure::Unusable(format!("cannot start a thread: {error}")))?;
+        let seconds = self.args.timeout.unwrap_or(f64::INFINITY);
+        receiver.recv_timeout(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)).unwrap_or_else(|error| {
+            let message = match error {
+                RecvTimeoutError::Timeout => format!("the run timed out after {seconds} s"),
+                RecvTimeoutError::Disconnected => "an internal error stopped the run".to_owned(),
+            };
+            Err(RUN_FAILED.at(self.kernel().name_span, message).into())
+        })
+    }
+
+    fn findings(&self, diagnostics: Vec<Diagnostic>) -> Vec<Finding> {
+        let mut findings =
+            diagnostics.into_iter().map(|diagnostic| self.analysis.finding(self.kernel(), diagnostic)).collect();
+        Finding::sort_and_merge(&mut findings);
+        findings
+    }
+
+    fn refuse(&self, diagnostics: Vec<Diagnostic>) -> Outcome {
+        let findings = self.findings(diagnostics);
+        match self.args.format {
+            Format::Json => output::json(&json!({ "diagnostics": findings }))?,
+            Format::Text => output::print(&render::with_excerpts(&findings))?,
+        }
+        Ok(Status::Failure)
+    }
+
+    fn show_source(&self, source: &str) -> Outcome {
+        match self.args.format {
+            Format::Json => output::json(
+                &json!({ "kernel": self.kernel().name.as_str(), "executor": Executor::Cpu, "source": source }),
+            )?,
+            Format::Text => output::print(source)?,
+        }
+        Ok(Status::Success)
+    }
+
+    fn show(&self, report: &Report) -> Outcome {
+        #[derive(Serialize)]
+        struct Answer<'a> {
+            #[serde(flatten)]
+            report: &'a Report,
+            built_at: &'a Option<Place>,
+            diagnostics: Vec<Finding>,
+        }
+        let diagnostics = self.findings(report.warnings.clone());
+        match self.args.format {
+            Format::Json => output::json(&Answer { report, built_at: &self.site, diagnostics })?,
+            Format::Text => {
+                output::log(&render::with_excerpts(&diagnostics));
+                output::print(&render::run_report(report, self.site.as_ref()))?;
+            }
+        }
+        Ok(if report.comparisons.iter().all(|comparison| comparison.mismatches == 0) {
+            Status::Success
+        } else {
+            Status::Failure
+        })
+    }
+}
+
+fn options(args: &RunArgs) -> Result<Options, String> {
+    let (mut origin, mut origins) = (None, Vec::new());
+    for given in args.origins.iter().cloned() {
+        match given {
+            Origin::All(all) => origin = Some(all),
+            Origin::Of(name, own) => origins.push((name, own)),
+        }
+    }
+    let mut inputs: Vec<(String, Input)> = Vec::new();
+    for (name, text) in &args.args {
+        if inputs.iter().any(|(other, _)| other == name) {
+            return Err(format!("--arg gives `{name}` twice"));
+        }
+        inputs.push((
+            name.clone(),
+            input(text).ok_or_else(|| format!("--arg {name}: `{text}` is not a number, True, False or a .npy file"))?,
+        ));
+    }
+    Ok(Options {
+        executor: args.executor.unwrap_or(Executor::Auto),
+        domain: args.domain,
+        origin,
+        origins,
+        inputs,
+        out: args.out.clone(),
+        repeat: args.repeat.unwrap_or(DEFAULT_REPEAT),
+        threads: args.threads,
+        seed: args.seed,
+        verify: args.verify,
+        expected: args.expected.iter().map(|(name, path)| (name.clone(), path.into())).collect(),
+        tolerance: Tolerance { rtol: args.rtol, atol: args.atol, equal_nan: args.equal_nan },
+    })
+}
+
+fn input(text: &str) -> Option<Input> {
+    let number = text.trim().replace('_', "").to_lowercase();
+    let scalar = number
+        .parse()
+        .map(Scalar::Bool)
+        .or_else(|_| number.parse().map(Scalar::Int))
+        .or_else(|_| number.parse().map(Scalar::Float));
+    let is_file = || number.ends_with(".npy") || std::path::Path::new(text).is_file();
+    scalar.ok().map(Input::Scalar).or_else(|| is_file().then(|| Input::File(text.into())))
+}

@@ -1,0 +1,37 @@
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use haloscope_ide::{Finding, Place, Severity};
+
+pub fn concise(findings: &[Finding]) -> String {
+    let line = |Finding { place, severity, code, message, .. }: &Finding| {
+        let line = format!("{}:{}:{}: {severity}[{code}]: {message}", place.path, place.line, place.column);
+        line.replace(char::is_control, " ") + "\n"
+    };
+    findings.iter().map(line).collect()
+}
+
+/// The finding, each cause in turn, then what to do.
+pub fn with_excerpts(findings: &[Finding]) -> String {
+    findings.iter().map(|finding| Renderer::styled().render(&[group(finding)]) + "\n\n").collect()
+}
+
+fn group(finding: &Finding) -> Group<'_> {
+    let level = match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Hint => Level::INFO.with_name("hint"),
+    };
+    let is_own = |place: &Place| place.file.id == finding.place.file.id && place.range == finding.place.range;
+    let own_label =
+        finding.related.iter().find(|related| is_own(&related.place)).map(|related| related.message.as_str());
+    let others = finding.related.iter().filter(|related| !is_own(&related.place));
+    let mut marks = vec![(&finding.place, AnnotationKind::Primary, own_label)];
+    marks.extend(others.map(|related| (&related.place, AnnotationKind::Context, Some(related.message.as_str()))));
+
+    let mut group = Group::with_title(level.primary_title(&finding.message).id(finding.code));
+    while let Some(&(first, ..)) = marks.first() {
+        let here = marks.extract_if(.., |(place, ..)| place.file.id == first.file.id);
+        let annotations = here.map(|(place, kind, label)| kind.span(place.range.clone()).label(label));
+        group = group.element(Snippet::source(&first.file.text).path(&first.path).annotations(annotations));
+    }
+    group.elements(finding.help.iter().map(|help| Level::HELP.message(help)))
+}

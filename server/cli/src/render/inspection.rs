@@ -1,0 +1,66 @@
+use std::collections::BTreeSet;
+
+use haloscope_ide::{AccessKind, FieldReport, Footprint, KernelReport};
+use haloscope_ir::counted;
+
+/// The widest picture, in points from its centre.
+const MAX_RADIUS: i64 = 8;
+
+const LEGEND: &str = "I, J and K are the boundary below and above the domain. In a footprint I runs right and J up:\n\
+                      ■ is a point that is used, and the centre is ◆ if it is used and ◇ if not.\n";
+
+pub fn inspection(kernels: &[KernelReport]) -> String {
+    if kernels.is_empty() {
+        return "No kernels.\n".to_owned();
+    }
+    kernels.iter().map(kernel).collect::<String>() + LEGEND
+}
+
+fn kernel(report: &KernelReport) -> String {
+    let mut rows = vec![["name", "access", "type", "I", "J", "K", "footprint"].map(str::to_owned).to_vec()];
+    for (name, field) in &report.fields {
+        let [i, j, k] = field.boundary_texts();
+        rows.push(vec![name.clone(), field.access.to_string(), field.type_text(), i, j, k, footprint(field)]);
+    }
+    for (name, scalar) in &report.parameters {
+        rows.push(vec![name.clone(), scalar.access.to_string(), scalar.type_text().to_owned()]);
+    }
+    let mut lines: Vec<_> = super::table(rows).lines().map(str::to_owned).collect();
+    if !report.unreferenced.is_empty() {
+        lines.push(format!("unreferenced: {}", report.unreferenced.join(", ")));
+    }
+    lines.extend(
+        report
+            .min_k_size
+            .filter(|&levels| levels > 0)
+            .map(|levels| format!("needs at least {}", counted(levels, "level"))),
+    );
+    lines.extend(report.unresolved.iter().map(|cause| format!("incomplete: {cause}")));
+    let body: String = lines.iter().map(|line| format!("  {line}").trim_end().to_owned() + "\n").collect();
+    format!("{}  {}:{}\n{body}\n", report.name, report.path, report.line)
+}
+
+fn footprint(field: &FieldReport) -> String {
+    let Some(Footprint { reads, writes }) = &field.footprint else { return "?".to_owned() };
+    if field.access == AccessKind::None || reads.is_empty() && writes.is_empty() {
+        return String::new();
+    }
+    let columns: BTreeSet<_> = reads.union(writes).map(|&[i, j, _]| [i, j]).collect();
+    let radius = |axis: usize| columns.iter().map(|column| column[axis].abs()).max().unwrap_or(0);
+    let (width, height) = (radius(0), radius(1));
+    if width.max(height) > MAX_RADIUS {
+        return counted(columns.len(), "point");
+    }
+    let levels: BTreeSet<_> = reads.union(writes).map(|point| point[2]).collect();
+    let row = |j: i64| {
+        let symbols = (-width..=width)
+            .map(|i| [["·", "■"], ["◇", "◆"]][usize::from([i, j] == [0, 0])][usize::from(columns.contains(&[i, j]))]);
+        let mut row = symbols.collect::<Vec<_>>().join(" ");
+        if j == 0 && levels.iter().any(|&level| level != 0) {
+            let names = levels.iter().map(|&level| if level == 0 { "K".to_owned() } else { format!("K{level:+}") });
+            row += &format!("  at {}", names.collect::<Vec<_>>().join(", "));
+        }
+        row
+    };
+    (-height..=height).rev().map(row).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,86 @@
+//! The files that the PATHs of a command stand for, analyzed in parallel.
+
+use std::collections::HashSet;
+use std::io::ErrorKind;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use haloscope_ide::{Analysis, Environment, Host, Language, STACK_BYTES, Workspace, canonical, source_files};
+use rayon::prelude::*;
+
+use crate::args::Shared;
+use crate::{Status, output};
+
+struct Target {
+    path: PathBuf,
+    workspace: Arc<Workspace>,
+    /// It was found in a folder, and not named.
+    is_found: bool,
+}
+
+/// Gives what `work` makes of each file, in a stable order. A file that cannot be used is reported, and costs only
+/// itself and the status.
+pub fn analyze<T: Send>(
+    paths: &[PathBuf],
+    shared: &Shared,
+    kernel: Option<&str>,
+    work: impl Fn(&Analysis) -> T + Sync,
+) -> Result<(Vec<T>, Status), String> {
+    let targets = collect(paths, shared)?;
+    let snapshot = Host::default().snapshot([]);
+    let pool = rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .build()
+        .map_err(|error| format!("cannot start threads: {error}"))?;
+    let one = |target: &Target| {
+        catch_unwind(AssertUnwindSafe(|| {
+            snapshot.analyze(&target.workspace, &target.path, kernel).map(|analysis| work(&analysis))
+        }))
+    };
+    let outcomes: Vec<_> = pool.install(|| targets.par_iter().with_max_len(1).map(one).collect());
+    let (mut results, mut status) = (Vec::new(), Status::Success);
+    for (target, outcome) in targets.iter().zip(outcomes) {
+        let path = target.path.display();
+        match outcome {
+            Ok(Ok(result)) => results.push(result),
+            Ok(Err(error)) if target.is_found && error.kind() == ErrorKind::FileTooLarge => {
+                output::warning(&format!("skipped {path}: {error}"))
+            }
+            failed => {
+                let cause = failed.map_or("an internal error stopped its analysis".to_owned(), |read| {
+                    read.err().map(|error| error.to_string()).unwrap_or_default()
+                });
+                output::error(&format!("cannot check {path}: {cause}"));
+                status = Status::Unusable;
+            }
+        }
+    }
+    Ok((results, status))
+}
+
+fn collect(paths: &[PathBuf], shared: &Shared) -> Result<Vec<Target>, String> {
+    let (overrides, environment) = (shared.overrides(), Environment::of_process());
+    let (mut targets, mut workspaces, mut seen) = (Vec::new(), Vec::<Arc<Workspace>>::new(), HashSet::new());
+    for path in paths {
+        let is_folder = path.metadata().map_err(|error| format!("cannot read {}: {error}", path.display()))?.is_dir();
+        if !is_folder && path.extension().is_some() && Language::of_path(path).is_none() {
+            output::warning(&format!("skipped {}: haloscope reads only Python files", path.display()));
+            continue;
+        }
+        let own = Workspace::discover(path, &[], &overrides, &environment).map_err(|error| error.to_string())?;
+        // Files of one workspace share its list of files.
+        let known = workspaces.iter().find(|known| known.roots == own.roots).cloned();
+        let workspace = known.unwrap_or_else(|| workspaces.push_mut(Arc::new(own)).clone());
+        let files =
+            if is_folder { source_files(path)?.iter().map(|file| tidy(file)).collect() } else { vec![path.clone()] };
+        let fresh = files.into_iter().filter(|file| seen.insert(canonical(file)));
+        targets.extend(fresh.map(|path| Target { path, workspace: workspace.clone(), is_found: is_folder }));
+    }
+    targets.sort_by(|left, right| left.path.cmp(&right.path));
+    Ok(targets)
+}
+
+fn tidy(path: &Path) -> PathBuf {
+    path.strip_prefix(".").unwrap_or(path).to_owned()
+}

@@ -1,0 +1,64 @@
+use haloscope_analysis::{Effects, rules};
+use haloscope_ir::rules::NOT_ANALYZED;
+use haloscope_ir::{Diagnostic, Severity};
+use haloscope_python::gtscript::{Stencil, Variant};
+use haloscope_refactor::remove_parameter;
+
+use crate::suppression::Suppressions;
+use crate::{Analysis, Finding, Fix};
+
+impl Analysis {
+    pub fn findings(&self) -> Vec<Finding> {
+        let Some(module) = &self.module else { return Vec::new() };
+        if let Some(limit) = module.refusal.as_ref().filter(|_| self.file.text.contains("with computation")) {
+            let diagnostic = NOT_ANALYZED.at(self.file.span(0..0), format!("this file is not analyzed: {limit}"));
+            return vec![Finding::of_file(self, diagnostic)];
+        }
+        let mut suppressions = Suppressions::of(module);
+        let mut findings = Vec::new();
+        for stencil in &self.stencils {
+            let found = self.findings_of(stencil).into_iter();
+            findings.extend(found.filter(|finding| !suppressions.silence(finding, &stencil.variants[0].kernel)));
+        }
+        // A finding can be hidden by what is unknown, so only a complete kernel's comments are judged.
+        for variants in self.kernels().filter(|variants| variants.iter().all(|variant| variant.kernel.is_complete())) {
+            findings.extend(suppressions.unused_in(&variants[0].kernel).map(|unused| Finding::of_file(self, unused)));
+        }
+        Finding::sort_and_merge(&mut findings);
+        findings
+    }
+
+    fn findings_of(&self, stencil: &Stencil) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (index, variant) in stencil.variants.iter().enumerate() {
+            let effects = Effects::of(&variant.kernel);
+            let mut diagnostics = [variant.diagnostics.clone(), rules::check(&effects)].concat();
+            if index == 0 && stencil.survey.is_none() {
+                diagnostics.extend(rules::check_all_configurations(&effects));
+            }
+            findings.extend(diagnostics.into_iter().map(|diagnostic| self.with_fix(stencil, variant, diagnostic)));
+        }
+        if let Some(survey) = &stencil.survey {
+            let diagnostics =
+                [survey.diagnostics.clone(), rules::check_all_configurations(&Effects::of(&survey.kernel))].concat();
+            findings.extend(diagnostics.into_iter().map(|diagnostic| self.with_fix(stencil, survey, diagnostic)));
+        }
+        findings
+    }
+
+    fn with_fix(&self, stencil: &Stencil, variant: &Variant, diagnostic: Diagnostic) -> Finding {
+        let unused = diagnostic.subject.as_ref().filter(|_| *diagnostic.rule == rules::UNUSED_PARAMETER);
+        let fix = unused.and_then(|name| {
+            let edit = remove_parameter(&self.file.text, &stencil.function, name)?;
+            Some(Fix { title: format!("Remove `{name}` from the signature (calls are not updated)"), edit })
+        });
+        Finding { fix, ..self.finding(&variant.kernel, diagnostic) }
+    }
+
+    /// The errors of one variant, any of which keeps it from running. No comment silences these.
+    pub fn errors(variant: &Variant) -> Vec<Diagnostic> {
+        let mut all = [variant.diagnostics.clone(), rules::check(&Effects::of(&variant.kernel))].concat();
+        all.retain(|diagnostic| diagnostic.rule.severity == Severity::Error);
+        all
+    }
+}

@@ -1,0 +1,133 @@
+//! Diagnostics as users see them: in the kernel's own file, with lines and columns.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use haloscope_ir::{Diagnostic, Kernel, Severity, Span};
+use haloscope_refactor::TextEdit;
+use haloscope_source::SourceFile;
+use serde::{Serialize, Serializer};
+
+use crate::Analysis;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Place {
+    pub path: String,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+    #[serde(skip)]
+    pub file: Arc<SourceFile>,
+    #[serde(skip)]
+    pub range: Range<usize>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub code: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    #[serde(flatten)]
+    pub place: Place,
+    pub subject: Option<String>,
+    pub related: Vec<Related>,
+    pub help: Option<String>,
+    #[serde(rename = "fixable", serialize_with = "is_some")]
+    pub fix: Option<Fix>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Related {
+    #[serde(flatten)]
+    pub place: Place,
+    pub message: String,
+}
+
+/// An edit of the finding's own file.
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub title: String,
+    pub edit: TextEdit,
+}
+
+fn is_some<S: Serializer>(fix: &Option<Fix>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(fix.is_some())
+}
+
+impl Analysis {
+    pub fn place(&self, span: Span) -> Place {
+        let file = self.sources.get(span.file);
+        let path = if file.id == self.file.id { self.path.clone() } else { relative_to_current_folder(&file.path) };
+        let (start, end) = (file.position(span.range().start), file.position(span.range().end));
+        let path = path.to_string_lossy().into_owned();
+        Place {
+            path,
+            line: start.line,
+            column: start.column,
+            end_line: end.line,
+            end_column: end.column,
+            file,
+            range: span.range(),
+        }
+    }
+
+    /// A finding in another file's function is shown on the call that leads to it.
+    pub fn finding(&self, kernel: &Kernel, diagnostic: Diagnostic) -> Finding {
+        let mut related: Vec<_> = diagnostic.related.into_iter().map(|label| (label.span, label.message)).collect();
+        let mut span = diagnostic.span;
+        if span.file != self.file.id {
+            let call = kernel.calls_to(span).find(|call| call.span.file == self.file.id);
+            if related.iter().all(|(other, _)| *other != span) {
+                related.insert(0, (span, "it happens here".to_owned()));
+            }
+            span = call.map_or(kernel.name_span, |call| call.span);
+        } else if let Some(call) = kernel.calls_to(span).last() {
+            related.push((call.span, format!("in this call from `{}`", kernel.name)));
+        }
+        Finding {
+            code: diagnostic.rule.name,
+            severity: diagnostic.rule.severity,
+            message: diagnostic.message,
+            place: self.place(span),
+            subject: diagnostic.subject.map(Into::into),
+            related: related.into_iter().map(|(span, message)| Related { place: self.place(span), message }).collect(),
+            help: diagnostic.help,
+            fix: None,
+        }
+    }
+}
+
+impl Finding {
+    /// One at a place in the analyzed file that belongs to no kernel.
+    pub(crate) fn of_file(analysis: &Analysis, diagnostic: Diagnostic) -> Finding {
+        let Diagnostic { rule, span, message, help, .. } = diagnostic;
+        let place = analysis.place(span);
+        Finding {
+            code: rule.name,
+            severity: rule.severity,
+            message,
+            place,
+            subject: None,
+            related: Vec::new(),
+            help,
+            fix: None,
+        }
+    }
+
+    /// Sorts by place, and keeps one of the findings that several calls or builds lead to.
+    pub fn sort_and_merge(findings: &mut Vec<Finding>) {
+        let key = |finding: &Finding| {
+            let about = finding.subject.clone().unwrap_or_else(|| finding.message.clone());
+            (finding.place.range.start, finding.place.range.end, finding.code, about)
+        };
+        findings.sort_by_cached_key(key);
+        findings.dedup_by_key(|finding| key(finding));
+    }
+}
+
+fn relative_to_current_folder(path: &Path) -> PathBuf {
+    let current = std::env::current_dir().ok().filter(|folder| folder.parent().is_some());
+    current.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path).to_owned()
+}

@@ -1,0 +1,80 @@
+//! `# haloscope: ignore[rule, …]` comments.
+
+use haloscope_ir::{Diagnostic, Kernel, Span, declare_rule};
+use haloscope_python::Module;
+use haloscope_source::SourceFile;
+
+use crate::Finding;
+
+declare_rule! {
+    /// Finds an `ignore` comment that silences nothing.
+    ///
+    /// The finding has been mended or has moved, or the rule's name is misspelled. The comment would hide a new one.
+    ///
+    /// ```python
+    /// def copy(q: Field[float], out: Field[float]):  # haloscope: ignore[unused-parameter]
+    ///     with computation(PARALLEL), interval(...):
+    ///         out = q
+    /// ```
+    ///
+    /// Delete it:
+    ///
+    /// ```python
+    /// def copy(q: Field[float], out: Field[float]):
+    ///     with computation(PARALLEL), interval(...):
+    ///         out = q
+    /// ```
+    UNUSED_SUPPRESSION = "unused-suppression", Hint
+}
+
+struct Suppression<'a> {
+    rule: &'a str,
+    span: Span,
+    line: usize,
+    is_used: bool,
+}
+
+pub(crate) struct Suppressions<'a> {
+    file: &'a SourceFile,
+    all: Vec<Suppression<'a>>,
+}
+
+impl<'a> Suppressions<'a> {
+    pub fn of(module: &'a Module) -> Suppressions<'a> {
+        let (file, mut all) = (&*module.file, Vec::new());
+        for comment in &module.comments {
+            let rules = file.text[comment.clone()].split_once("haloscope:").and_then(|(_, rest)| {
+                let list = rest.trim_start().strip_prefix("ignore")?.trim_start().strip_prefix('[')?;
+                Some(list.split_once(']')?.0.split(',').map(str::trim))
+            });
+            let (span, line) = (file.span(comment.clone()), file.line_of(comment.start));
+            all.extend(rules.into_iter().flatten().map(|rule| Suppression { rule, span, line, is_used: false }));
+        }
+        Suppressions { file, all }
+    }
+
+    /// Whether a comment on one of the finding's lines, or on the kernel's first, silences it.
+    pub fn silence(&mut self, finding: &Finding, kernel: &Kernel) -> bool {
+        let header = self.file.line_of(kernel.span.range().start)..=self.file.line_of(kernel.name_span.range().start);
+        let own = finding.place.line..=finding.place.end_line;
+        let mut is_silenced = false;
+        for suppression in self.all.iter_mut().filter(|suppression| suppression.rule == finding.code) {
+            if header.contains(&suppression.line) || own.contains(&suppression.line) {
+                (suppression.is_used, is_silenced) = (true, true);
+            }
+        }
+        is_silenced
+    }
+
+    pub fn unused_in(&self, kernel: &Kernel) -> impl Iterator<Item = Diagnostic> {
+        let lines = self.file.line_of(kernel.span.range().start)..=self.file.line_of(kernel.span.range().end);
+        self.all.iter().filter(move |suppression| !suppression.is_used && lines.contains(&suppression.line)).map(
+            |unused| {
+                let diagnostic =
+                    UNUSED_SUPPRESSION.at(unused.span, format!("there is no `{}` to silence here", unused.rule));
+                let is_known = crate::RULES.iter().any(|rule| rule.name == unused.rule);
+                diagnostic.suggest(unused.rule, crate::RULES.iter().map(|rule| rule.name).filter(|_| !is_known))
+            },
+        )
+    }
+}

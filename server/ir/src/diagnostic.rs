@@ -1,0 +1,112 @@
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::{Name, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Hint,
+    Warning,
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Severity::Hint => "hint",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        })
+    }
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    pub name: &'static str,
+    pub severity: Severity,
+    pub doc_lines: &'static [&'static str],
+}
+
+impl Rule {
+    /// The rule's page, in Markdown.
+    pub fn documentation(&self) -> String {
+        self.doc_lines.iter().flat_map(|line| [line.strip_prefix(' ').unwrap_or(line), "\n"]).collect()
+    }
+
+    pub fn at(&'static self, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { rule: self, span, message: message.into(), subject: None, related: Vec::new(), help: None }
+    }
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Rule) -> bool {
+        self.name == other.name
+    }
+}
+
+/// Declares a rule. Its doc comment is what `haloscope explain` prints: what it finds, why that matters, an example
+/// and the fix. Tests check that the example has the finding and that the fix has none.
+#[macro_export]
+macro_rules! declare_rule {
+    ($(#[doc = $line:literal])+ $constant:ident = $name:literal, $severity:ident) => {
+        $(#[doc = $line])+
+        pub static $constant: $crate::Rule =
+            $crate::Rule { name: $name, severity: $crate::Severity::$severity, doc_lines: &[$($line),+] };
+    };
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub rule: &'static Rule,
+    pub span: Span,
+    pub message: String,
+    /// The name that the finding is about.
+    pub subject: Option<Name>,
+    pub related: Vec<Label>,
+    pub help: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub span: Span,
+    pub message: String,
+}
+
+impl Diagnostic {
+    pub fn about(mut self, subject: impl Into<Name>) -> Diagnostic {
+        self.subject = Some(subject.into());
+        self
+    }
+
+    pub fn related(mut self, span: Span, message: impl Into<String>) -> Diagnostic {
+        self.related.push(Label { span, message: message.into() });
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Diagnostic {
+        self.help = Some(help.into());
+        self
+    }
+
+    /// Suggests the candidate that `name` is most likely a misspelling of, if there is one.
+    pub fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+        match nearest_name(name, candidates) {
+            Some(nearest) => self.help(format!("did you mean `{nearest}`?")),
+            None => self,
+        }
+    }
+}
+
+pub fn nearest_name<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let distance = |candidate: &str| strsim::osa_distance(&name.to_lowercase(), &candidate.to_lowercase());
+    let scored = candidates.into_iter().filter(|&other| other != name).map(|other| (distance(other), other));
+    scored.min().filter(|&(distance, _)| distance * 3 <= name.len()).map(|(_, nearest)| nearest)
+}
+
+/// `1 point`, `2 points`.
+pub fn counted(count: impl fmt::Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}

@@ -1,0 +1,223 @@
+use crate::{Axis, DType, Name, Scalar, Span, VarId};
+
+/// An expression. Front ends make every conversion explicit, so the operands of an operator have one type.
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub dtype: Option<DType>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    Literal(Scalar),
+    Read(Box<Access>),
+    /// The current level, counted from the domain's first.
+    Level,
+    Unary(UnaryOp, Box<Expr>),
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    /// A condition, the value where it holds, and the value where it does not.
+    Select(Box<[Expr; 3]>),
+    Intrinsic(Intrinsic, Box<Expr>),
+    /// A conversion to the expression's own type.
+    Cast {
+        value: Box<Expr>,
+        implicit: bool,
+    },
+    /// A value that could not be worked out, with what it may read.
+    Unknown {
+        name: Name,
+        operands: Vec<Expr>,
+    },
+}
+
+impl Expr {
+    /// The direct operands, without the indices of a read.
+    pub fn operands(&self) -> Vec<&Expr> {
+        match &self.kind {
+            ExprKind::Literal(_) | ExprKind::Read(_) | ExprKind::Level => Vec::new(),
+            ExprKind::Unary(_, value) | ExprKind::Intrinsic(_, value) | ExprKind::Cast { value, .. } => vec![value],
+            ExprKind::Binary(_, left, right) => vec![left, right],
+            ExprKind::Select(parts) => parts.iter().collect(),
+            ExprKind::Unknown { operands, .. } => operands.iter().collect(),
+        }
+    }
+
+    /// Visits this expression and everything in it, indices too.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        visit(self);
+        match &self.kind {
+            ExprKind::Read(access) => access.index_expressions().for_each(|index| index.walk(visit)),
+            _ => self.operands().into_iter().for_each(|operand| operand.walk(visit)),
+        }
+    }
+
+    /// The value, where the expression is a literal under signs, conversions, sums and products.
+    pub fn constant(&self) -> Option<Scalar> {
+        let value = match &self.kind {
+            ExprKind::Literal(value) => *value,
+            ExprKind::Cast { value, .. } => value.constant()?,
+            ExprKind::Unary(UnaryOp::Negate, value) => match value.constant()? {
+                Scalar::Float(value) => Scalar::Float(-value),
+                value => Scalar::Int(value.as_int()?.checked_neg()?),
+            },
+            ExprKind::Binary(op, left, right) => {
+                let apply = match op {
+                    BinaryOp::Add => i64::checked_add,
+                    BinaryOp::Subtract => i64::checked_sub,
+                    BinaryOp::Multiply => i64::checked_mul,
+                    _ => return None,
+                };
+                let right = right.constant()?.as_int()?;
+                Scalar::Int(apply(left.constant()?.as_int()?, right)?)
+            }
+            _ => return None,
+        };
+        Some(self.dtype.map_or(value, |dtype| value.cast(dtype)))
+    }
+}
+
+/// One element of a variable, or a scalar.
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub var: VarId,
+    /// The place in I, J and K. It is zero on an axis that the variable lacks.
+    pub offsets: [Offset; 3],
+    /// One index for each dimension that is not on the grid.
+    pub indices: Vec<Expr>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Offset {
+    Constant(i64),
+    /// A distance from the current point that is computed at run time.
+    Variable(Box<Expr>),
+    /// An index counted from the domain's first point.
+    Absolute(Box<Expr>),
+    Unknown,
+}
+
+impl Access {
+    pub fn centre(var: VarId, span: Span) -> Access {
+        Access { var, offsets: [const { Offset::Constant(0) }; 3], indices: Vec::new(), span }
+    }
+
+    pub fn anywhere(var: VarId, span: Span) -> Access {
+        Access { var, offsets: [const { Offset::Unknown }; 3], indices: Vec::new(), span }
+    }
+
+    pub fn offset(&self, axis: Axis) -> Option<i64> {
+        match self.offsets[axis as usize] {
+            Offset::Constant(offset) => Some(offset),
+            _ => None,
+        }
+    }
+
+    /// Whether the access is known to be at another column than the current one.
+    pub fn leaves_column(&self) -> bool {
+        [Axis::I, Axis::J].into_iter().any(|axis| self.offset(axis).is_some_and(|offset| offset != 0))
+    }
+
+    pub fn index_expressions(&self) -> impl Iterator<Item = &Expr> {
+        let computed = self.offsets.iter().filter_map(|offset| match offset {
+            Offset::Variable(index) | Offset::Absolute(index) => Some(&**index),
+            Offset::Constant(_) | Offset::Unknown => None,
+        });
+        computed.chain(&self.indices)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOp {
+    Negate,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOp {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    /// The remainder with the sign of the divisor.
+    Modulo,
+    Power,
+    /// `Min` and `Max` propagate NaN.
+    Min,
+    Max,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+    Equal,
+    NotEqual,
+    /// `And` and `Or` evaluate their right side only where it matters.
+    And,
+    Or,
+}
+
+impl BinaryOp {
+    pub fn is_comparison(self) -> bool {
+        use BinaryOp::*;
+        matches!(self, Less | LessEqual | Greater | GreaterEqual | Equal | NotEqual)
+    }
+
+    /// The outcome of a comparison; false for any other operator.
+    pub fn compare<T: PartialOrd>(self, left: T, right: T) -> bool {
+        match self {
+            BinaryOp::Less => left < right,
+            BinaryOp::LessEqual => left <= right,
+            BinaryOp::Greater => left > right,
+            BinaryOp::GreaterEqual => left >= right,
+            BinaryOp::Equal => left == right,
+            BinaryOp::NotEqual => left != right,
+            _ => false,
+        }
+    }
+}
+
+/// A mathematical function of one argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intrinsic {
+    Abs,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Tanh,
+    Asinh,
+    Acosh,
+    Atanh,
+    Sqrt,
+    Cbrt,
+    Exp,
+    Log,
+    Log10,
+    Gamma,
+    Erf,
+    Erfc,
+    Floor,
+    Ceil,
+    Trunc,
+    RoundToEven,
+    RoundAwayFromZero,
+    IsFinite,
+    IsInf,
+    IsNan,
+}
+
+impl Intrinsic {
+    pub fn is_test(self) -> bool {
+        matches!(self, Intrinsic::IsFinite | Intrinsic::IsInf | Intrinsic::IsNan)
+    }
+
+    pub fn is_rounding(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, Floor | Ceil | Trunc | RoundToEven | RoundAwayFromZero)
+    }
+}

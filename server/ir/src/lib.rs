@@ -1,0 +1,18 @@
+//! What every front end produces, and what the analysis and the executors read.
+
+mod diagnostic;
+mod dtype;
+mod expr;
+mod grid;
+mod kernel;
+pub mod rules;
+mod span;
+
+pub use diagnostic::{Diagnostic, Label, Rule, Severity, counted, nearest_name};
+pub use dtype::{DType, Scalar};
+pub use expr::{Access, BinaryOp, Expr, ExprKind, Intrinsic, Offset, UnaryOp};
+pub use grid::{Anchor, Axes, Axis, Bound, Edge, Interval, Order, Placement, Region};
+pub use kernel::{Call, Gap, GapKind, Kernel, Role, Stmt, StmtKind, Sweep, Var, VarId};
+pub use span::{CallId, FileId, Span};
+
+pub type Name = smol_str::SmolStr;

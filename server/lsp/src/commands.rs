@@ -1,0 +1,143 @@
+//! `haloscope.run` and `haloscope.inspect`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use dashmap::DashMap;
+use haloscope_ide::{Inspection, Versioned};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::sync::{Notify, oneshot};
+use tower_lsp_server::jsonrpc::{Error, Result};
+use tower_lsp_server::ls_types::{ExecuteCommandParams, MessageType, ProgressToken, Uri};
+
+use crate::backend::Backend;
+use crate::documents::path_of;
+use crate::runner::RunRequest;
+use crate::state::request_failed;
+
+pub(crate) const RUN: &str = "haloscope.run";
+pub(crate) const INSPECT: &str = "haloscope.inspect";
+
+#[derive(Deserialize)]
+struct InspectArguments {
+    uri: Uri,
+}
+
+#[derive(Deserialize)]
+struct RunArguments {
+    uri: Uri,
+    kernel: Option<String>,
+    line: Option<usize>,
+    executor: Option<String>,
+    domain: Option<[i64; 3]>,
+    args: Option<BTreeMap<String, Value>>,
+    externals: Option<BTreeMap<String, Value>>,
+}
+
+fn arguments<T: DeserializeOwned>(params: &ExecuteCommandParams) -> Result<T> {
+    serde_json::from_value(params.arguments.first().cloned().unwrap_or_default())
+        .map_err(|error| Error::invalid_params(format!("{} takes one object with a `uri`: {error}", params.command)))
+}
+
+/// JSON values as the command line spells them.
+fn spelt(values: Option<BTreeMap<String, Value>>) -> BTreeMap<String, String> {
+    let spell = |value| match value {
+        Value::String(text) => text,
+        Value::Bool(truth) => if truth { "True" } else { "False" }.to_owned(),
+        Value::Null => "None".to_owned(),
+        other => other.to_string(),
+    };
+    values.into_iter().flatten().map(|(name, value)| (name, spell(value))).collect()
+}
+
+/// The runs that the client can cancel through their progress.
+pub(crate) type Cancellations = Arc<DashMap<ProgressToken, Arc<Notify>>>;
+
+impl Backend {
+    pub(crate) async fn inspect(&self, params: &ExecuteCommandParams) -> Result<Value> {
+        let InspectArguments { uri } = arguments(params)?;
+        let inspection = self
+            .state
+            .with_analysis(path_of(&uri), |analyzed| Inspection { kernels: analyzed.analysis.inspect() })
+            .await?;
+        serde_json::to_value(Versioned::new(inspection)).map_err(|error| request_failed(error.to_string()))
+    }
+
+    pub(crate) async fn run(&self, params: &ExecuteCommandParams) -> Result<Value> {
+        let given: RunArguments = arguments(params)?;
+        let title = format!("Running {}", given.kernel.as_deref().unwrap_or("the kernel"));
+        let run = self.runner.run(RunRequest {
+            path: path_of(&given.uri),
+            kernel: given.kernel,
+            line: given.line,
+            executor: given.executor,
+            domain: given.domain,
+            args: spelt(given.args),
+            externals: spelt(given.externals),
+            overlays: self
+                .state
+                .documents
+                .iter()
+                .map(|document| (document.key().clone(), document.file.text.clone()))
+                .collect(),
+            folders: self.state.folders().clone(),
+        });
+        let cancelled = Arc::new(Notify::new());
+        let _progress =
+            self.progress(params.work_done_progress_params.work_done_token.clone(), title, cancelled.clone());
+        let answer = tokio::select! {
+            answer = run => answer.map_err(request_failed)?,
+            () = cancelled.notified() => return Err(Error::request_cancelled()),
+        };
+        // Most clients drop the answer of a code action's command, so the outcome is also a message.
+        let (kind, summary) = summary(&answer);
+        self.client.show_message(kind, summary).await;
+        Ok(answer)
+    }
+
+    /// Shows progress until the result is dropped, which also happens when the request is cancelled.
+    fn progress(&self, given: Option<ProgressToken>, title: String, cancelled: Arc<Notify>) -> oneshot::Sender<()> {
+        let (guard, dropped) = oneshot::channel();
+        if given.is_none() && !self.abilities().creates_progress {
+            return guard;
+        }
+        let (is_given, number) = (given.is_some(), self.runs.fetch_add(1, Ordering::Relaxed));
+        let token = given.unwrap_or_else(|| ProgressToken::String(format!("haloscope/run/{number}")));
+        let (client, cancellations) = (self.client.clone(), self.cancellations.clone());
+        cancellations.insert(token.clone(), cancelled);
+        tokio::spawn(async move {
+            if is_given || client.create_work_done_progress(token.clone()).await.is_ok() {
+                let progress = client.progress(token.clone(), title).with_cancel_button().begin().await;
+                _ = dropped.await;
+                progress.finish().await;
+            }
+            cancellations.remove(&token);
+        });
+        guard
+    }
+}
+
+fn summary(answer: &Value) -> (MessageType, String) {
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let Some(milliseconds) = answer["median_ms"].as_f64() else {
+        let describe = |finding: &Value| match finding["help"].as_str() {
+            Some(help) => format!("{} ({help})", text(&finding["message"])),
+            None => text(&finding["message"]),
+        };
+        let reasons: Vec<_> = answer["diagnostics"].as_array().into_iter().flatten().take(3).map(describe).collect();
+        return (MessageType::ERROR, format!("The kernel did not run: {}", reasons.join("; ")));
+    };
+    let (kernel, executor, domain) = (text(&answer["kernel"]), text(&answer["executor"]), &answer["domain"]);
+    let bandwidth = answer["gb_per_s"].as_f64().unwrap_or_default();
+    let outputs = answer["outputs"].as_object().into_iter().flatten();
+    let nan: Vec<_> =
+        outputs.filter(|(_, summary)| summary["nan"] != 0).map(|(name, _)| format!("; {name} holds NaN")).collect();
+    let size = format!("{}×{}×{}", domain[0], domain[1], domain[2]);
+    (
+        MessageType::INFO,
+        format!("{kernel} ran on {executor} in {milliseconds:.3} ms ({size}, {bandwidth:.1} GB/s){}", nan.concat()),
+    )
+}

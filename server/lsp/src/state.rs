@@ -1,0 +1,106 @@
+//! The open documents, and their analyses.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use dashmap::DashMap;
+use haloscope_ide::{Analysis, ConfigError, Environment, Finding, Host, Overrides, Snapshot, Workspace};
+use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp_server::ls_types::Uri;
+
+use crate::documents::{Document, path_of};
+
+pub(crate) struct Analyzed {
+    pub analysis: Analysis,
+    pub findings: Vec<Finding>,
+    /// The configuration is broken, and the analysis went without it.
+    pub config_error: Option<ConfigError>,
+}
+
+/// The files between two changes. Each document is analyzed at most once in it.
+struct Revision {
+    snapshot: Snapshot,
+    analyses: DashMap<PathBuf, Arc<OnceLock<Result<Arc<Analyzed>>>>>,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub host: Host,
+    pub documents: DashMap<PathBuf, Document>,
+    folders: Mutex<Vec<PathBuf>>,
+    /// By the folder of a document.
+    workspaces: DashMap<PathBuf, (Arc<Workspace>, Option<ConfigError>)>,
+    revision: Mutex<Option<Arc<Revision>>>,
+    is_shut_down: AtomicBool,
+}
+
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn request_failed(message: impl Into<String>) -> Error {
+    Error { code: ErrorCode::ServerError(-32803), message: message.into().into(), data: None }
+}
+
+impl State {
+    pub fn shut_down(&self) {
+        self.is_shut_down.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_shut_down(&self) -> bool {
+        self.is_shut_down.load(Ordering::Relaxed)
+    }
+
+    pub fn folders(&self) -> MutexGuard<'_, Vec<PathBuf>> {
+        locked(&self.folders)
+    }
+
+    pub fn document(&self, uri: &Uri) -> Option<Document> {
+        self.documents.get(&path_of(uri)).map(|document| document.clone())
+    }
+
+    pub fn text_changed(&self) {
+        *locked(&self.revision) = None;
+    }
+
+    /// Files may have come or gone, or a configuration changed.
+    pub fn disk_changed(&self) {
+        self.workspaces.clear();
+        self.text_changed();
+    }
+
+    /// Takes the snapshot at once, and then does `work` off the protocol's task. A panic fails only this request.
+    pub fn with_analysis<T: Send + 'static, F: FnOnce(&Analyzed) -> T + Send + 'static>(
+        self: &Arc<State>,
+        path: PathBuf,
+        work: F,
+    ) -> impl Future<Output = Result<T>> + use<T, F> {
+        let fresh = || {
+            let snapshot = self.host.snapshot(self.documents.iter().map(|document| document.file.clone()));
+            Arc::new(Revision { snapshot, analyses: DashMap::new() })
+        };
+        let (state, revision) = (self.clone(), locked(&self.revision).get_or_insert_with(fresh).clone());
+        let task = tokio::task::spawn_blocking(move || {
+            let slot = revision.analyses.entry(path.clone()).or_default().clone();
+            let analyzed = slot.get_or_init(|| state.analyze(&revision.snapshot, &path)).clone()?;
+            Ok(work(&analyzed))
+        });
+        async { task.await.unwrap_or_else(|panic| Err(request_failed(format!("internal error: {panic}")))) }
+    }
+
+    fn analyze(&self, snapshot: &Snapshot, path: &Path) -> Result<Arc<Analyzed>> {
+        let discover = || {
+            let folders = self.folders().clone();
+            match Workspace::discover(path, &folders, &Overrides::default(), &Environment::of_process()) {
+                Ok(workspace) => (Arc::new(workspace), None),
+                Err(error) => (Arc::default(), Some(error)),
+            }
+        };
+        let folder = path.parent().unwrap_or(path).to_owned();
+        let (workspace, config_error) = self.workspaces.entry(folder).or_insert_with(discover).clone();
+        let analysis = snapshot.analyze(&workspace, path, None);
+        let analysis = analysis.map_err(|error| request_failed(format!("cannot read {}: {error}", path.display())))?;
+        Ok(Arc::new(Analyzed { findings: analysis.findings(), analysis, config_error }))
+    }
+}

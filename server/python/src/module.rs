@@ -1,0 +1,140 @@
+//! Parsed modules, and the project in which they find each other.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use dashmap::DashMap;
+use haloscope_grammars::python::{self as grammar, SyntaxError};
+use haloscope_ir::FileId;
+use haloscope_source::{SourceFile, Sources, Workspace};
+
+use crate::scope::{self, Scope, ScopeId};
+use crate::syntax::{self, ExprRef, MAX_DEPTH, StmtKind};
+
+pub struct Module {
+    pub file: Arc<SourceFile>,
+    pub comments: Vec<Range<usize>>,
+    /// The limit that kept the file from being parsed.
+    pub refusal: Option<String>,
+    pub(crate) scopes: Vec<Scope>,
+    pub(crate) damage: Vec<Damage>,
+    /// It may define names in ways that no statement shows.
+    pub(crate) is_dynamic: bool,
+}
+
+/// A place where a scope's syntax tree is not the whole truth.
+pub(crate) struct Damage {
+    pub scope: ScopeId,
+    pub error: SyntaxError,
+    pub line: Range<usize>,
+    /// The source is valid, and beyond a limit of ours.
+    pub is_limit: bool,
+}
+
+impl Module {
+    pub fn parse(file: Arc<SourceFile>) -> Module {
+        let parsed = match grammar::parse(&file.text) {
+            Ok(parsed) => parsed,
+            Err(limit) => {
+                let (scopes, refusal) = (scope::collect(&[], file.text.len()), Some(limit));
+                return Module { file, comments: Vec::new(), refusal, scopes, damage: Vec::new(), is_dynamic: true };
+            }
+        };
+        let converted = syntax::convert(&parsed.tree, &file.text);
+        let mut scopes = scope::collect(&converted.body, file.text.len());
+        let message = format!("it nests more than {MAX_DEPTH} deep");
+        let limits =
+            converted.too_deep.into_iter().map(|range| (SyntaxError { range, message: message.clone() }, true));
+        let errors = parsed.errors.into_iter().chain(converted.errors).map(|error| (error, false));
+        let mut errors: Vec<_> = errors.chain(limits).collect();
+        errors.sort_by_key(|(error, is_limit)| (*is_limit, error.range.start));
+        let line_at = |offset| parsed.lines.partition_point(|line| line.range.end <= offset);
+        if !errors.is_empty() {
+            // In a broken file, only indentation says where a definition ends.
+            for scope in &mut scopes[1..] {
+                let mut lines = parsed.lines[line_at(scope.range.start)..]
+                    .iter()
+                    .skip_while(|line| file.text[line.range.clone()].starts_with('@'));
+                if let Some(header) = lines.next() {
+                    scope.range.end =
+                        lines.take_while(|line| line.indent > header.indent).last().unwrap_or(header).range.end;
+                }
+            }
+        }
+        let damage = errors.into_iter().map(|(error, is_limit)| Damage {
+            scope: scopes.iter().rposition(|scope| scope.range.contains(&error.range.start)).unwrap_or(0),
+            line: parsed.lines.get(line_at(error.range.start)).map_or(0..0, |line| line.range.clone()),
+            error,
+            is_limit,
+        });
+        let damage = damage.collect();
+        let is_dynamic = ["globals()", "locals()", "vars()", "exec(", "sys.modules[", ":="]
+            .iter()
+            .any(|marker| file.text.contains(marker))
+            || scopes[0].bindings.contains_key("__getattr__");
+        Module { file, comments: parsed.comments, refusal: None, scopes, damage, is_dynamic }
+    }
+
+    pub(crate) fn damage_in(&self, scope: ScopeId) -> impl Iterator<Item = &Damage> {
+        self.damage.iter().filter(move |damage| damage.scope == scope)
+    }
+
+    pub(crate) fn text(&self, range: &Range<usize>) -> &str {
+        self.file.text.get(range.clone()).unwrap_or_default()
+    }
+}
+
+/// Parses one expression that stands in no file, such as a quoted annotation or the value of a `-D`.
+pub(crate) fn parse_expression(text: &str) -> Option<ExprRef> {
+    let text = text.trim();
+    let parsed = grammar::parse(text).ok().filter(|parsed| parsed.errors.is_empty())?;
+    match &syntax::convert(&parsed.tree, text).body[..] {
+        [syntax::Stmt { kind: StmtKind::Expr(expr), .. }] => Some(expr.clone()),
+        _ => None,
+    }
+}
+
+/// What is known of one version of a file. Each part is worked out on first use.
+struct Entry {
+    file: Arc<SourceFile>,
+    module: OnceLock<Arc<Module>>,
+    may_build_stencils: OnceLock<bool>,
+}
+
+/// The latest parse of each file, kept from one analysis to the next.
+#[derive(Default)]
+pub struct ModuleCache(DashMap<FileId, Arc<Entry>>);
+
+impl ModuleCache {
+    fn entry(&self, file: &Arc<SourceFile>) -> Arc<Entry> {
+        let fresh =
+            || Arc::new(Entry { file: file.clone(), module: OnceLock::new(), may_build_stencils: OnceLock::new() });
+        let mut entry = self.0.entry(file.id).or_insert_with(fresh);
+        if !Arc::ptr_eq(&entry.file, file) {
+            *entry = fresh();
+        }
+        entry.clone()
+    }
+
+    pub fn module(&self, file: &Arc<SourceFile>) -> Arc<Module> {
+        self.entry(file).module.get_or_init(|| Arc::new(Module::parse(file.clone()))).clone()
+    }
+
+    pub(crate) fn may_build_stencils(&self, file: &Arc<SourceFile>) -> bool {
+        *self.entry(file).may_build_stencils.get_or_init(|| crate::gtscript::mentions_a_builder(&file.text))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Project<'a> {
+    pub sources: &'a Sources,
+    pub modules: &'a ModuleCache,
+    pub workspace: &'a Workspace,
+}
+
+impl Project<'_> {
+    pub(crate) fn load(&self, path: &Path) -> Option<Arc<Module>> {
+        Some(self.modules.module(&self.sources.read(path).ok()?))
+    }
+}

@@ -1,0 +1,288 @@
+//! Where each name of a module, class or function is bound, and under which conditions.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use haloscope_ir::Name;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::syntax::{ArgumentKind, Class, Expr, ExprKind, ExprRef, Function, Import, Stmt, StmtKind};
+
+/// An index into a module's scopes; the module's own is 0.
+pub(crate) type ScopeId = usize;
+
+#[derive(Debug)]
+pub(crate) enum Owner {
+    Module,
+    Function(Arc<Function>),
+    Class(Arc<Class>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Scope {
+    pub owner: Owner,
+    pub parent: Option<ScopeId>,
+    /// The definition, with its decorators.
+    pub range: Range<usize>,
+    /// In source order. Star imports stand under `*`.
+    pub bindings: FxHashMap<Name, Vec<Binding>>,
+    pub exits: Vec<Exit>,
+    /// Names that an inner function assigns through `global` or `nonlocal`.
+    pub volatile: FxHashSet<Name>,
+    pub calls: Vec<ExprRef>,
+}
+
+impl Scope {
+    pub fn function(&self) -> Option<&Arc<Function>> {
+        match &self.owner {
+            Owner::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Binding {
+    /// The statement: its start is where the value is evaluated, its end where the name takes it.
+    pub range: Range<usize>,
+    pub guard: Option<Arc<Guard>>,
+    pub source: Source,
+}
+
+#[derive(Debug)]
+pub(crate) enum Source {
+    /// The value, unpacked along `path`: an index and the tuple's length at each step.
+    Value {
+        value: ExprRef,
+        path: Vec<(usize, usize)>,
+    },
+    Parameter,
+    Definition(ScopeId),
+    Import(Import),
+    SetItem {
+        key: ExprRef,
+        value: ExprRef,
+    },
+    /// A call of the name's `update` method.
+    Update(ExprRef),
+    /// Something that may change a mutable value in place.
+    Mutation,
+    Unknown,
+}
+
+impl Source {
+    /// Whether this changes a value that exists already, and does not bind the name.
+    pub fn is_in_place(&self) -> bool {
+        matches!(self, Source::SetItem { .. } | Source::Update(_) | Source::Mutation)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Exit {
+    pub at: usize,
+    pub guard: Option<Arc<Guard>>,
+    pub kind: ExitKind,
+}
+
+#[derive(Debug)]
+pub(crate) enum ExitKind {
+    Return(Option<ExprRef>),
+    Raise,
+}
+
+/// A block that does not always run once.
+#[derive(Debug)]
+pub(crate) struct Guard {
+    pub parent: Option<Arc<Guard>>,
+    pub range: Range<usize>,
+    pub kind: GuardKind,
+}
+
+#[derive(Debug)]
+pub(crate) enum GuardKind {
+    /// `other` is the branch that runs otherwise.
+    Branch {
+        condition: ExprRef,
+        holds: bool,
+        other: Range<usize>,
+    },
+    Repeated,
+    Attempt,
+    Handler,
+}
+
+pub(crate) fn guards(innermost: &Option<Arc<Guard>>) -> impl Iterator<Item = &Guard> {
+    std::iter::successors(innermost.as_deref(), |guard| guard.parent.as_deref())
+}
+
+pub(crate) fn collect(body: &[Stmt], length: usize) -> Vec<Scope> {
+    let mut collector = Collector { scopes: Vec::new(), current: 0, guard: None, outer: Vec::new() };
+    collector.scope(Owner::Module, None, 0..length, body);
+    collector.scopes
+}
+
+struct Collector {
+    scopes: Vec<Scope>,
+    current: ScopeId,
+    guard: Option<Arc<Guard>>,
+    /// The names that the current function declares `global` or `nonlocal`.
+    outer: Vec<Name>,
+}
+
+fn extent(block: &[Stmt]) -> Range<usize> {
+    block.first().zip(block.last()).map_or(0..0, |(first, last)| first.range.start..last.range.end)
+}
+
+impl Collector {
+    fn scope(&mut self, owner: Owner, parent: Option<ScopeId>, range: Range<usize>, body: &[Stmt]) -> ScopeId {
+        let (id, start) = (self.scopes.len(), range.start);
+        let (bindings, volatile) = Default::default();
+        self.scopes.push(Scope { owner, parent, range, bindings, exits: Vec::new(), volatile, calls: Vec::new() });
+        let saved = (std::mem::replace(&mut self.current, id), self.guard.take(), std::mem::take(&mut self.outer));
+        if let Some(function) = self.scopes[id].function().cloned() {
+            for parameter in &function.parameters {
+                self.bind(&parameter.name, &(start..start), Source::Parameter);
+            }
+        }
+        self.block(body);
+        (self.current, self.guard, self.outer) = saved;
+        id
+    }
+
+    fn bind(&mut self, name: &Name, range: &Range<usize>, source: Source) {
+        if self.outer.contains(name) {
+            let mut scope = Some(self.current);
+            while let Some(id) = scope {
+                self.scopes[id].volatile.insert(name.clone());
+                scope = self.scopes[id].parent;
+            }
+        }
+        let binding = Binding { range: range.clone(), guard: self.guard.clone(), source };
+        self.scopes[self.current].bindings.entry(name.clone()).or_default().push(binding);
+    }
+
+    fn block(&mut self, body: &[Stmt]) {
+        body.iter().for_each(|statement| self.statement(statement));
+    }
+
+    fn guarded(&mut self, kind: GuardKind, body: &[Stmt]) {
+        let parent = self.guard.clone();
+        self.guard = Some(Arc::new(Guard { parent: parent.clone(), range: extent(body), kind }));
+        self.block(body);
+        self.guard = parent;
+    }
+
+    fn exit(&mut self, statement: &Stmt, kind: ExitKind) {
+        self.scopes[self.current].exits.push(Exit { at: statement.range.start, guard: self.guard.clone(), kind });
+    }
+
+    fn statement(&mut self, statement: &Stmt) {
+        let range = &statement.range;
+        statement.values().iter().for_each(|value| self.calls(value));
+        match &statement.kind {
+            StmtKind::Assign { targets, value: Some(value), .. } => {
+                targets.iter().for_each(|target| self.assign(target, value, Vec::new(), range));
+            }
+            StmtKind::Assign { value: None, .. } => {}
+            StmtKind::AugAssign { target, value } => self.assign(target, value, Vec::new(), range),
+            StmtKind::Expr(value) => self.mutations(value, range),
+            StmtKind::If { condition, then, otherwise } => {
+                for (holds, body, other) in [(true, then, otherwise), (false, otherwise, then)] {
+                    self.guarded(GuardKind::Branch { condition: condition.clone(), holds, other: extent(other) }, body);
+                }
+            }
+            StmtKind::While { body, .. } => self.guarded(GuardKind::Repeated, body),
+            StmtKind::With { targets, body, .. } => {
+                targets.iter().for_each(|target| self.bind_unknown(target, range.start));
+                self.block(body);
+            }
+            StmtKind::Other { targets, body, .. } => {
+                targets.iter().for_each(|target| self.bind_unknown(target, range.start));
+                self.guarded(GuardKind::Repeated, body);
+            }
+            StmtKind::Try { body, handlers, rest } => {
+                self.guarded(GuardKind::Attempt, body);
+                self.guarded(GuardKind::Handler, handlers);
+                self.block(rest);
+            }
+            StmtKind::Function(function) => {
+                let id =
+                    self.scope(Owner::Function(function.clone()), Some(self.current), range.clone(), &function.body);
+                self.bind(&function.name, range, Source::Definition(id));
+            }
+            StmtKind::Class(class) => {
+                let id = self.scope(Owner::Class(class.clone()), Some(self.current), range.clone(), &class.body);
+                self.bind(&class.name, range, Source::Definition(id));
+            }
+            StmtKind::Import(imports) => {
+                for import in imports {
+                    let package = || import.module.split('.').next().unwrap_or_default().into();
+                    let name = import.alias.clone().or_else(|| import.member.clone()).unwrap_or_else(package);
+                    self.bind(&name, &import.range, Source::Import(import.clone()));
+                }
+            }
+            StmtKind::Return(value) => self.exit(statement, ExitKind::Return(value.clone())),
+            StmtKind::Raise => self.exit(statement, ExitKind::Raise),
+            StmtKind::Outer(names) => self.outer.extend_from_slice(names),
+        }
+    }
+
+    fn assign(&mut self, target: &Expr, value: &ExprRef, path: Vec<(usize, usize)>, range: &Range<usize>) {
+        match &target.kind {
+            ExprKind::Name(name) => self.bind(name, range, Source::Value { value: value.clone(), path }),
+            ExprKind::Tuple(parts) => {
+                for (index, part) in parts.iter().enumerate() {
+                    self.assign(part, value, [&path[..], &[(index, parts.len())]].concat(), range);
+                }
+            }
+            ExprKind::Subscript(object, key) if path.is_empty() && object.name().is_some() => {
+                let source = Source::SetItem { key: key.clone(), value: value.clone() };
+                self.bind(&object.name().cloned().unwrap_or_default(), range, source);
+            }
+            _ => self.bind_unknown(target, range.end),
+        }
+    }
+
+    fn bind_unknown(&mut self, target: &Expr, at: usize) {
+        match &target.kind {
+            ExprKind::Name(name) => self.bind(name, &(at..at), Source::Unknown),
+            ExprKind::Attribute(object, _) | ExprKind::Subscript(object, _) => self.mutated(object, &(at..at)),
+            _ => target.for_each_child(&mut |child| self.bind_unknown(child, at)),
+        }
+    }
+
+    fn mutated(&mut self, object: &Expr, range: &Range<usize>) {
+        match &object.kind {
+            ExprKind::Name(name) => self.bind(name, range, Source::Mutation),
+            ExprKind::Attribute(inner, _) | ExprKind::Subscript(inner, _) => self.mutated(inner, range),
+            _ => {}
+        }
+    }
+
+    /// A call whose result is dropped is there for its effect on its receiver or its arguments.
+    fn mutations(&mut self, call: &ExprRef, range: &Range<usize>) {
+        let ExprKind::Call(callee, arguments) = &call.kind else { return };
+        if let ExprKind::Attribute(object, method) = &callee.kind {
+            match object.name() {
+                Some(name) if method == "update" => return self.bind(name, range, Source::Update(call.clone())),
+                _ => self.mutated(object, range),
+            }
+        }
+        if callee.name().is_none_or(|name| name != "print") {
+            let passed = arguments.iter().filter(|argument| argument.kind == ArgumentKind::Positional);
+            passed
+                .filter_map(|argument| argument.value.name())
+                .for_each(|name| self.bind(name, range, Source::Mutation));
+        }
+    }
+
+    fn calls(&mut self, expr: &ExprRef) {
+        if matches!(expr.kind, ExprKind::Call(..)) {
+            self.scopes[self.current].calls.push(expr.clone());
+        }
+        // Comprehensions and lambdas bind names of their own, which no scope here holds.
+        if !matches!(expr.kind, ExprKind::Other(_)) {
+            expr.for_each_child(&mut |child| self.calls(child));
+        }
+    }
+}

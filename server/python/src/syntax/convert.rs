@@ -1,0 +1,441 @@
+//! From tree-sitter's tree to ours, with the syntax checks that its grammar leaves out.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use haloscope_grammars::python::SyntaxError;
+use haloscope_ir::{BinaryOp, Name, Scalar};
+use tree_sitter::{Node, Tree, TreeCursor};
+
+use super::*;
+
+/// Deeper expressions and `elif` chains are cut off, so that no walk can overflow the stack.
+pub(crate) const MAX_DEPTH: usize = 500;
+
+pub(crate) struct Converted {
+    pub body: Vec<Stmt>,
+    pub errors: Vec<SyntaxError>,
+    pub too_deep: Vec<Range<usize>>,
+}
+
+pub(crate) fn convert(tree: &Tree, text: &str) -> Converted {
+    let mut converter = Converter { text, cursor: tree.walk(), depth: 0, errors: Vec::new(), too_deep: Vec::new() };
+    let body = converter.block(Some(tree.root_node()));
+    Converted { body, errors: converter.errors, too_deep: converter.too_deep }
+}
+
+struct Converter<'a> {
+    text: &'a str,
+    cursor: TreeCursor<'a>,
+    depth: usize,
+    errors: Vec<SyntaxError>,
+    too_deep: Vec<Range<usize>>,
+}
+
+impl<'a> Converter<'a> {
+    fn text(&self, node: Node<'_>) -> &'a str {
+        self.text.get(node.byte_range()).unwrap_or_default()
+    }
+
+    fn children(&mut self, node: Node<'a>) -> Vec<Node<'a>> {
+        node.children(&mut self.cursor).collect()
+    }
+
+    fn named(&mut self, node: Node<'a>) -> Vec<Node<'a>> {
+        node.children(&mut self.cursor).filter(Node::is_named).collect()
+    }
+
+    fn error(&mut self, node: Node<'_>, message: &str) {
+        self.errors.push(SyntaxError { range: node.byte_range(), message: message.to_owned() });
+    }
+
+    fn block(&mut self, node: Option<Node<'a>>) -> Vec<Stmt> {
+        let mut statements = Vec::new();
+        for child in node.map(|node| self.named(node)).unwrap_or_default() {
+            let kind = self.statement(child);
+            statements.push(Stmt { kind, range: child.byte_range() });
+        }
+        statements
+    }
+
+    fn body(&mut self, node: Node<'a>) -> Vec<Stmt> {
+        let block = self.named(node).into_iter().find(|child| child.kind() == "block");
+        self.block(block)
+    }
+
+    fn statement(&mut self, node: Node<'a>) -> StmtKind {
+        let parts = self.named(node);
+        match (node.kind(), &parts[..]) {
+            ("expression_statement", &[only]) => self.simple_statement(only),
+            ("if_statement", _) => self.if_chain(node, &parts[parts.len().min(2)..]),
+            ("while_statement", &[condition, _]) => {
+                StmtKind::While { condition: self.expr(condition), body: self.body(node) }
+            }
+            ("with_statement", &[clause, ..]) => self.with(node, clause),
+            ("try_statement", _) => self.try_statement(node, &parts),
+            ("function_definition" | "class_definition", _) => self.definition(node, Vec::new()),
+            ("decorated_definition", &[ref decorators @ .., definition]) => {
+                let values: Vec<_> = decorators.iter().filter_map(|decorator| decorator.named_child(0)).collect();
+                let decorators = self.exprs(&values);
+                self.definition(definition, decorators)
+            }
+            ("import_statement", _) => StmtKind::Import(parts.iter().map(|&name| self.import(None, name)).collect()),
+            ("import_from_statement", &[module, ref names @ ..]) => {
+                StmtKind::Import(names.iter().map(|&name| self.import(Some(module), name)).collect())
+            }
+            ("return_statement", _) => StmtKind::Return(parts.first().map(|&value| self.expr(value))),
+            ("raise_statement", _) => StmtKind::Raise,
+            ("global_statement" | "nonlocal_statement", _) => {
+                StmtKind::Outer(parts.iter().map(|&name| self.text(name).into()).collect())
+            }
+            _ => self.other_statement(node, &parts),
+        }
+    }
+
+    fn other_statement(&mut self, node: Node<'a>, parts: &[Node<'a>]) -> StmtKind {
+        let kind = node.kind();
+        if kind == "exec_statement" || kind == "print_statement" && parts.first().is_some_and(|p| p.kind() != "chevron")
+        {
+            self.error(node, "this call lacks its parentheses");
+        }
+        let (mut targets, mut values, mut body) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, &part) in parts.iter().enumerate() {
+            match (kind, part.kind()) {
+                (_, "block") => body.extend(self.block(Some(part))),
+                (_, "else_clause") => body.extend(self.body(part)),
+                ("delete_statement", _) | (_, "case_pattern" | "as_pattern") => targets.push(self.expr(part)),
+                ("for_statement" | "type_alias_statement", _) if index == 0 => targets.push(self.expr(part)),
+                ("ERROR", inner) if inner.ends_with("_statement") || inner.ends_with("_definition") => {
+                    body.push(Stmt { kind: self.statement(part), range: part.byte_range() });
+                }
+                _ => values.push(self.expr(part)),
+            }
+        }
+        StmtKind::Other { targets, values, body }
+    }
+
+    fn simple_statement(&mut self, mut node: Node<'a>) -> StmtKind {
+        match node.kind() {
+            "assignment" => {
+                let annotation = node.child_by_field_name("type").map(|annotation| self.expr(annotation));
+                let mut targets = Vec::new();
+                loop {
+                    targets.push(self.field(node, "left"));
+                    match node.child_by_field_name("right") {
+                        Some(right) if right.kind() == "assignment" => node = right,
+                        right => return StmtKind::Assign { targets, annotation, value: right.map(|v| self.expr(v)) },
+                    }
+                }
+            }
+            "augmented_assignment" => {
+                let (target, right) = (self.field(node, "left"), self.field(node, "right"));
+                let symbol = node.child_by_field_name("operator").map_or("", |operator| operator.kind());
+                let kind = ExprKind::Binary(operator(symbol.trim_end_matches('=')), target.clone(), right);
+                StmtKind::AugAssign { target, value: Arc::new(Expr { kind, range: node.byte_range() }) }
+            }
+            _ => StmtKind::Expr(self.expr(node)),
+        }
+    }
+
+    fn if_chain(&mut self, node: Node<'a>, clauses: &[Node<'a>]) -> StmtKind {
+        let (condition, then) = (self.field(node, "condition"), self.body(node));
+        self.depth += 1;
+        let otherwise = match clauses {
+            [] => Vec::new(),
+            [clause, ..] if self.depth > MAX_DEPTH => {
+                self.too_deep.push(clause.byte_range());
+                Vec::new()
+            }
+            [clause, rest @ ..] if clause.kind() == "elif_clause" => {
+                let range = clause.start_byte()..rest.last().unwrap_or(clause).end_byte();
+                vec![Stmt { kind: self.if_chain(*clause, rest), range }]
+            }
+            [clause, ..] => self.body(*clause),
+        };
+        self.depth -= 1;
+        StmtKind::If { condition, then, otherwise }
+    }
+
+    fn with(&mut self, node: Node<'a>, clause: Node<'a>) -> StmtKind {
+        let (mut items, mut targets) = (Vec::new(), Vec::new());
+        for value in self.named(clause).into_iter().filter_map(|item| item.named_child(0)) {
+            match (value.kind(), &self.named(value)[..]) {
+                ("as_pattern", &[item, target]) => {
+                    items.push(self.expr(item));
+                    targets.push(self.expr(target));
+                }
+                _ => items.extend_from_slice(self.expr(value).elements()),
+            }
+        }
+        StmtKind::With { items, targets, body: self.body(node) }
+    }
+
+    fn try_statement(&mut self, node: Node<'a>, parts: &[Node<'a>]) -> StmtKind {
+        let (mut handlers, mut rest) = (Vec::new(), Vec::new());
+        for &clause in parts.iter().skip(1) {
+            let clause_parts = self.named(clause);
+            let list = if clause.kind() == "finally_clause" { &mut rest } else { &mut handlers };
+            list.push(Stmt { kind: self.other_statement(clause, &clause_parts), range: clause.byte_range() });
+        }
+        StmtKind::Try { body: self.body(node), handlers, rest }
+    }
+
+    fn import(&mut self, from: Option<Node<'a>>, node: Node<'a>) -> Import {
+        // Blanks and line continuations may stand between the parts of a dotted name.
+        let dotted = |node| self.text(node).replace(|c: char| c.is_whitespace() || c == '\\', "");
+        let alias = node.child_by_field_name("alias").map(|alias| self.text(alias).into());
+        let name = dotted(if alias.is_some() { node.named_child(0).unwrap_or(node) } else { node });
+        let (module, member) = match from {
+            Some(module) => (dotted(module), Some(name.into())),
+            None => (name, None),
+        };
+        let absolute = module.trim_start_matches('.');
+        Import {
+            level: module.len() - absolute.len(),
+            module: absolute.into(),
+            member,
+            alias,
+            range: node.byte_range(),
+        }
+    }
+
+    fn definition(&mut self, node: Node<'a>, decorators: Vec<ExprRef>) -> StmtKind {
+        let name_node = node.child_by_field_name("name").unwrap_or(node);
+        let (name, body) = (self.text(name_node).into(), self.body(node));
+        if node.kind() == "class_definition" {
+            let bases = node.child_by_field_name("superclasses").map(|list| self.named(list)).unwrap_or_default();
+            return StmtKind::Class(Arc::new(Class { name, decorators, bases: self.exprs(&bases), body }));
+        }
+        let (parameters, signature) = (Vec::new(), Vec::new());
+        let mut function =
+            Function { name, name_range: name_node.byte_range(), decorators, parameters, signature, body };
+        if let Some(list) = node.child_by_field_name("parameters") {
+            self.parameters(list, &mut function);
+        }
+        StmtKind::Function(Arc::new(function))
+    }
+
+    fn parameters(&mut self, list: Node<'a>, function: &mut Function) {
+        let mut kind = ParameterKind::Positional;
+        for node in self.children(list) {
+            let item = match node.kind() {
+                "(" | ")" => continue,
+                "," => {
+                    function.signature.last_mut().into_iter().for_each(|item| item.comma = Some(node.start_byte()));
+                    continue;
+                }
+                "keyword_separator" => SignatureItemKind::Star,
+                "positional_separator" => SignatureItemKind::Slash,
+                _ => SignatureItemKind::Parameter,
+            };
+            function.signature.push(SignatureItem { kind: item, range: node.byte_range(), comma: None });
+            let is_starred = self.text(node).starts_with('*');
+            if is_starred {
+                kind = ParameterKind::KeywordOnly;
+            }
+            if item != SignatureItemKind::Parameter {
+                continue;
+            }
+            let name_node = std::iter::successors(Some(node), |node| node.named_child(0)).last().unwrap_or(node);
+            let parameter = Parameter {
+                name: self.text(name_node).into(),
+                name_range: name_node.byte_range(),
+                kind: if is_starred { ParameterKind::Variadic } else { kind },
+                annotation: node.child_by_field_name("type").map(|annotation| self.expr(annotation)),
+                default: node.child_by_field_name("value").map(|value| self.expr(value)),
+            };
+            let follows_default = function.parameters.last().is_some_and(|last| last.default.is_some());
+            if function.parameters.iter().any(|other| other.name == parameter.name) {
+                self.error(name_node, "this parameter is already in the list");
+            } else if parameter.kind == ParameterKind::Positional && parameter.default.is_none() && follows_default {
+                self.error(name_node, "a parameter with no default follows one that has a default");
+            }
+            function.parameters.push(parameter);
+        }
+        if let Some(star) = function.signature.last().filter(|item| item.kind == SignatureItemKind::Star) {
+            let message = "a parameter must follow `*`".to_owned();
+            self.errors.push(SyntaxError { range: star.range.clone(), message });
+        }
+    }
+
+    fn field(&mut self, node: Node<'a>, name: &str) -> ExprRef {
+        match node.child_by_field_name(name) {
+            Some(child) => self.expr(child),
+            None => Arc::new(Expr { kind: ExprKind::Other(Vec::new()), range: node.byte_range() }),
+        }
+    }
+
+    fn exprs(&mut self, nodes: &[Node<'a>]) -> Vec<ExprRef> {
+        nodes.iter().map(|&node| self.expr(node)).collect()
+    }
+
+    fn expr(&mut self, mut node: Node<'a>) -> ExprRef {
+        while matches!(node.kind(), "parenthesized_expression" | "type" | "as_pattern_target")
+            && let Some(inner) = node.named_child(0)
+        {
+            node = inner;
+        }
+        self.depth += 1;
+        let kind = if self.depth > MAX_DEPTH {
+            self.too_deep.push(node.byte_range());
+            ExprKind::Other(Vec::new())
+        } else {
+            self.leaf(node).unwrap_or_else(|| self.compound(node))
+        };
+        self.depth -= 1;
+        Arc::new(Expr { kind, range: node.byte_range() })
+    }
+
+    fn leaf(&self, node: Node<'a>) -> Option<ExprKind> {
+        let other = || ExprKind::Other(Vec::new());
+        Some(match node.kind() {
+            "identifier" => ExprKind::Name(self.text(node).into()),
+            "integer" => integer(self.text(node)).map_or_else(other, ExprKind::Number),
+            "float" => self.text(node).replace('_', "").parse().map(Scalar::Float).map_or(other(), ExprKind::Number),
+            "true" => ExprKind::Number(Scalar::Bool(true)),
+            "false" => ExprKind::Number(Scalar::Bool(false)),
+            "none" => ExprKind::None,
+            "ellipsis" => ExprKind::Ellipsis,
+            "string" => plain_string(self.text(node)).map_or_else(other, ExprKind::Str),
+            _ => return None,
+        })
+    }
+
+    fn compound(&mut self, node: Node<'a>) -> ExprKind {
+        let all = self.children(node);
+        let named: Vec<_> = all.iter().copied().filter(Node::is_named).collect();
+        match (node.kind(), &named[..]) {
+            ("attribute" | "member_type", &[object, name]) => {
+                ExprKind::Attribute(self.expr(object), self.text(name).into())
+            }
+            ("subscript", &[value, ref indices @ ..]) => self.subscript(value, indices, &all),
+            ("generic_type", &[value, list]) => {
+                let (indices, all) = (self.named(list), self.children(list));
+                self.subscript(value, &indices, &all)
+            }
+            ("slice", _) => self.slice(&all, &named),
+            ("call", &[callee, list]) => ExprKind::Call(self.expr(callee), self.arguments(list)),
+            ("unary_operator" | "not_operator", &[operand]) => match all[0].kind() {
+                "+" => ExprKind::Unary(Prefix::Plus, self.expr(operand)),
+                "-" => ExprKind::Unary(Prefix::Minus, self.expr(operand)),
+                "not" => ExprKind::Unary(Prefix::Not, self.expr(operand)),
+                _ => ExprKind::Other(self.exprs(&named)),
+            },
+            ("binary_operator" | "boolean_operator", &[left, right]) => {
+                ExprKind::Binary(operator(all[1].kind()), self.expr(left), self.expr(right))
+            }
+            ("comparison_operator", &[first, ref rest @ ..]) => {
+                let operators = all.iter().filter(|part| !part.is_named()).map(|part| operator(part.kind()));
+                ExprKind::Compare(self.expr(first), operators.zip(self.exprs(rest)).collect())
+            }
+            ("conditional_expression", &[then, condition, otherwise]) => ExprKind::IfElse {
+                then: self.expr(then),
+                condition: self.expr(condition),
+                otherwise: self.expr(otherwise),
+            },
+            ("tuple_pattern", &[only]) if all.len() == 3 && only.kind() == "identifier" => {
+                ExprKind::Name(self.text(only).into())
+            }
+            ("tuple" | "expression_list" | "pattern_list" | "tuple_pattern" | "list_pattern", _) => {
+                ExprKind::Tuple(self.exprs(&named))
+            }
+            ("list", _) => ExprKind::List(self.exprs(&named)),
+            ("dictionary", _) => ExprKind::Dict(named.iter().map(|&entry| self.entry(entry)).collect()),
+            _ => ExprKind::Other(self.exprs(&named)),
+        }
+    }
+
+    fn subscript(&mut self, value: Node<'a>, indices: &[Node<'a>], all: &[Node<'a>]) -> ExprKind {
+        let index = match indices {
+            &[only] if all.iter().all(|part| part.kind() != ",") => self.expr(only),
+            _ => {
+                let bounds = indices.first().zip(indices.last());
+                let range = bounds.map_or(value.byte_range(), |(first, last)| first.start_byte()..last.end_byte());
+                Arc::new(Expr { kind: ExprKind::Tuple(self.exprs(indices)), range })
+            }
+        };
+        ExprKind::Subscript(self.expr(value), index)
+    }
+
+    fn slice(&mut self, all: &[Node<'a>], named: &[Node<'a>]) -> ExprKind {
+        let mut parts = all.split(|part| part.kind() == ":").map(|part| part.first().copied());
+        match (parts.next().flatten(), parts.next().flatten(), parts.next().flatten()) {
+            (start, end, None) => ExprKind::Slice(start.map(|n| self.expr(n)), end.map(|n| self.expr(n))),
+            _ => ExprKind::Other(self.exprs(named)),
+        }
+    }
+
+    fn entry(&mut self, node: Node<'a>) -> (Option<ExprRef>, ExprRef) {
+        match node.kind() {
+            "pair" => (Some(self.field(node, "key")), self.field(node, "value")),
+            _ => (None, self.expr(node.named_child(0).unwrap_or(node))),
+        }
+    }
+
+    fn arguments(&mut self, list: Node<'a>) -> Vec<Argument> {
+        let nodes = if list.kind() == "argument_list" { self.named(list) } else { vec![list] };
+        let mut arguments: Vec<Argument> = Vec::new();
+        for node in nodes {
+            let (kind, value) = match (node.kind(), &self.named(node)[..]) {
+                ("keyword_argument", &[name, value]) => (ArgumentKind::Keyword(self.text(name).into()), value),
+                ("list_splat", &[value]) => (ArgumentKind::Splat, value),
+                ("dictionary_splat", &[value]) => (ArgumentKind::KeywordSplat, value),
+                _ => (ArgumentKind::Positional, node),
+            };
+            match (&kind, arguments.last().map(|last| &last.kind)) {
+                (ArgumentKind::Positional, Some(ArgumentKind::Keyword(_) | ArgumentKind::KeywordSplat)) => {
+                    self.error(node, "a positional argument follows a keyword argument");
+                }
+                (ArgumentKind::Keyword(_), _) if arguments.iter().any(|other| other.kind == kind) => {
+                    self.error(node, "this keyword argument is repeated");
+                }
+                _ => {}
+            }
+            arguments.push(Argument { kind, value: self.expr(value) });
+        }
+        arguments
+    }
+}
+
+fn operator(symbol: &str) -> Operator {
+    Operator::Shared(match symbol {
+        "+" => BinaryOp::Add,
+        "-" => BinaryOp::Subtract,
+        "*" => BinaryOp::Multiply,
+        "/" => BinaryOp::Divide,
+        "%" => BinaryOp::Modulo,
+        "**" => BinaryOp::Power,
+        "<" => BinaryOp::Less,
+        "<=" => BinaryOp::LessEqual,
+        ">" => BinaryOp::Greater,
+        ">=" => BinaryOp::GreaterEqual,
+        "==" => BinaryOp::Equal,
+        "!=" => BinaryOp::NotEqual,
+        "and" => BinaryOp::And,
+        "or" => BinaryOp::Or,
+        "//" => return Operator::FloorDivide,
+        "@" => return Operator::MatrixMultiply,
+        "|" => return Operator::BitOr,
+        "in" => return Operator::In,
+        "not in" => return Operator::NotIn,
+        "is" => return Operator::Is,
+        "is not" => return Operator::IsNot,
+        _ => return Operator::Other,
+    })
+}
+
+fn integer(text: &str) -> Option<Scalar> {
+    let digits = text.replace('_', "").to_ascii_lowercase();
+    let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)];
+    let found = prefixed.into_iter().find_map(|(prefix, radix)| Some((digits.strip_prefix(prefix)?, radix)));
+    let (digits, radix) = found.unwrap_or((&digits, 10));
+    i64::from_str_radix(digits, radix).ok().map(Scalar::Int)
+}
+
+/// The value of a string that needs no interpolation or unescaping.
+fn plain_string(text: &str) -> Option<Name> {
+    let quoted = text.trim_start_matches(['r', 'R', 'u', 'U']);
+    let quote = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| quoted.starts_with(quote))?;
+    let inside = quoted.strip_prefix(quote)?.strip_suffix(quote)?;
+    (!inside.contains('\\')).then(|| inside.into())
+}

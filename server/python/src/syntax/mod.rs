@@ -1,0 +1,305 @@
+//! A compact syntax tree. It has the detail that constants and kernels need, and only the outline of the rest.
+
+mod convert;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use haloscope_ir::{BinaryOp, Name, Scalar};
+
+pub(crate) use convert::{MAX_DEPTH, convert};
+
+pub type ExprRef = Arc<Expr>;
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub range: Range<usize>,
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    Name(Name),
+    Number(Scalar),
+    Str(Name),
+    None,
+    Ellipsis,
+    Attribute(ExprRef, Name),
+    /// Several subscripts are one tuple.
+    Subscript(ExprRef, ExprRef),
+    Slice(Option<ExprRef>, Option<ExprRef>),
+    Call(ExprRef, Vec<Argument>),
+    Unary(Prefix, ExprRef),
+    Binary(Operator, ExprRef, ExprRef),
+    Compare(ExprRef, Vec<(Operator, ExprRef)>),
+    IfElse {
+        condition: ExprRef,
+        then: ExprRef,
+        otherwise: ExprRef,
+    },
+    Tuple(Vec<ExprRef>),
+    List(Vec<ExprRef>),
+    /// An entry with no key is a `**` splat.
+    Dict(Vec<(Option<ExprRef>, ExprRef)>),
+    /// Any other expression, with the ones inside it.
+    Other(Vec<ExprRef>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prefix {
+    Plus,
+    Minus,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    /// One that kernels have too.
+    Shared(BinaryOp),
+    FloorDivide,
+    MatrixMultiply,
+    BitOr,
+    In,
+    NotIn,
+    Is,
+    IsNot,
+    Other,
+}
+
+#[derive(Debug)]
+pub struct Argument {
+    pub kind: ArgumentKind,
+    pub value: ExprRef,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum ArgumentKind {
+    Positional,
+    Keyword(Name),
+    Splat,
+    KeywordSplat,
+}
+
+impl Expr {
+    pub fn name(&self) -> Option<&Name> {
+        match &self.kind {
+            ExprKind::Name(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// `c` for both `c` and `a.b.c`.
+    pub fn last_name(&self) -> Option<&Name> {
+        match &self.kind {
+            ExprKind::Name(name) | ExprKind::Attribute(_, name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// `a` for both `a` and `a.b.c`.
+    pub fn first_name(&self) -> Option<&Name> {
+        match &self.kind {
+            ExprKind::Attribute(object, _) => object.first_name(),
+            _ => self.name(),
+        }
+    }
+
+    /// The arguments, if this calls the bare name `callee`.
+    pub fn call_of(&self, callee: &str) -> Option<&[Argument]> {
+        match &self.kind {
+            ExprKind::Call(function, arguments) if function.name()? == callee => Some(arguments),
+            _ => None,
+        }
+    }
+
+    /// The elements of a tuple, or else the expression alone.
+    pub fn elements<'a>(self: &'a ExprRef) -> &'a [ExprRef] {
+        match &self.kind {
+            ExprKind::Tuple(elements) => elements,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    pub fn for_each_child<'a>(&'a self, visit: &mut impl FnMut(&'a ExprRef)) {
+        match &self.kind {
+            ExprKind::Name(_) | ExprKind::Number(_) | ExprKind::Str(_) | ExprKind::None | ExprKind::Ellipsis => {}
+            ExprKind::Attribute(inner, _) | ExprKind::Unary(_, inner) => visit(inner),
+            ExprKind::Subscript(left, right) | ExprKind::Binary(_, left, right) => {
+                [left, right].into_iter().for_each(visit)
+            }
+            ExprKind::Slice(start, end) => start.iter().chain(end).for_each(visit),
+            ExprKind::Call(callee, arguments) => {
+                visit(callee);
+                arguments.iter().for_each(|argument| visit(&argument.value));
+            }
+            ExprKind::Compare(first, rest) => {
+                visit(first);
+                rest.iter().for_each(|(_, operand)| visit(operand));
+            }
+            ExprKind::IfElse { condition, then, otherwise } => [condition, then, otherwise].into_iter().for_each(visit),
+            ExprKind::Tuple(items) | ExprKind::List(items) | ExprKind::Other(items) => items.iter().for_each(visit),
+            ExprKind::Dict(entries) => {
+                entries.iter().flat_map(|(key, value)| key.iter().chain([value])).for_each(visit)
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub range: Range<usize>,
+}
+
+#[derive(Debug)]
+pub enum StmtKind {
+    Expr(ExprRef),
+    Assign {
+        targets: Vec<ExprRef>,
+        annotation: Option<ExprRef>,
+        value: Option<ExprRef>,
+    },
+    /// `value` is the whole operation: `x + 1` for `x += 1`.
+    AugAssign {
+        target: ExprRef,
+        value: ExprRef,
+    },
+    If {
+        condition: ExprRef,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+    },
+    While {
+        condition: ExprRef,
+        body: Vec<Stmt>,
+    },
+    With {
+        items: Vec<ExprRef>,
+        targets: Vec<ExprRef>,
+        body: Vec<Stmt>,
+    },
+    Try {
+        body: Vec<Stmt>,
+        handlers: Vec<Stmt>,
+        rest: Vec<Stmt>,
+    },
+    Function(Arc<Function>),
+    Class(Arc<Class>),
+    Import(Vec<Import>),
+    Return(Option<ExprRef>),
+    Raise,
+    /// `global` or `nonlocal`.
+    Outer(Vec<Name>),
+    /// Any other statement: the names that it binds, what it evaluates, and what it may run any number of times.
+    Other {
+        targets: Vec<ExprRef>,
+        values: Vec<ExprRef>,
+        body: Vec<Stmt>,
+    },
+}
+
+impl Stmt {
+    /// The blocks that belong to the same scope as this statement.
+    pub fn blocks(&self) -> Vec<&[Stmt]> {
+        match &self.kind {
+            StmtKind::If { then, otherwise, .. } => vec![then, otherwise],
+            StmtKind::While { body, .. } | StmtKind::With { body, .. } | StmtKind::Other { body, .. } => vec![body],
+            StmtKind::Try { body, handlers, rest } => vec![body, handlers, rest],
+            _ => Vec::new(),
+        }
+    }
+
+    /// What this statement assigns to.
+    pub fn targets(&self) -> &[ExprRef] {
+        match &self.kind {
+            StmtKind::Assign { targets, .. } | StmtKind::With { targets, .. } | StmtKind::Other { targets, .. } => {
+                targets
+            }
+            StmtKind::AugAssign { target, .. } => std::slice::from_ref(target),
+            _ => &[],
+        }
+    }
+
+    /// The expressions that this statement evaluates, outside its blocks.
+    pub fn values(&self) -> &[ExprRef] {
+        match &self.kind {
+            StmtKind::Expr(value)
+            | StmtKind::AugAssign { value, .. }
+            | StmtKind::If { condition: value, .. }
+            | StmtKind::While { condition: value, .. } => std::slice::from_ref(value),
+            StmtKind::Assign { value, .. } | StmtKind::Return(value) => value.as_slice(),
+            StmtKind::With { items: values, .. } | StmtKind::Other { values, .. } => values,
+            _ => &[],
+        }
+    }
+}
+
+/// Visits every statement of one scope.
+pub fn walk<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+    for statement in body {
+        visit(statement);
+        statement.blocks().into_iter().for_each(|block| walk(block, visit));
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Import {
+    /// The number of leading dots.
+    pub level: usize,
+    pub module: Name,
+    /// What `from` takes out of the module: a name or `*`.
+    pub member: Option<Name>,
+    pub alias: Option<Name>,
+    pub range: Range<usize>,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: Name,
+    pub name_range: Range<usize>,
+    pub decorators: Vec<ExprRef>,
+    pub parameters: Vec<Parameter>,
+    /// Everything in the parameter list, in order.
+    pub signature: Vec<SignatureItem>,
+    pub body: Vec<Stmt>,
+}
+
+#[derive(Debug)]
+pub struct Parameter {
+    pub name: Name,
+    pub name_range: Range<usize>,
+    pub kind: ParameterKind,
+    pub annotation: Option<ExprRef>,
+    pub default: Option<ExprRef>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParameterKind {
+    Positional,
+    KeywordOnly,
+    /// `*args` or `**kwargs`.
+    Variadic,
+}
+
+#[derive(Debug)]
+pub struct SignatureItem {
+    pub kind: SignatureItemKind,
+    pub range: Range<usize>,
+    /// Where the comma after it stands.
+    pub comma: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SignatureItemKind {
+    Parameter,
+    Star,
+    Slash,
+}
+
+#[derive(Debug)]
+pub struct Class {
+    pub name: Name,
+    pub decorators: Vec<ExprRef>,
+    pub bases: Vec<ExprRef>,
+    pub body: Vec<Stmt>,
+}

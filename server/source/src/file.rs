@@ -1,0 +1,67 @@
+use std::ops::Range;
+use std::path::PathBuf;
+
+use haloscope_ir::{FileId, Span};
+
+/// A line and a column, both from 1; the column counts characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+/// One version of a file's text.
+#[derive(Debug)]
+pub struct SourceFile {
+    pub id: FileId,
+    pub path: PathBuf,
+    pub text: String,
+    line_starts: Vec<usize>,
+}
+
+impl SourceFile {
+    pub fn new(id: FileId, path: PathBuf, text: String) -> SourceFile {
+        let bytes = text.as_bytes();
+        let line_ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+        let line_starts = std::iter::once(0).chain(line_ends.map(|at| at + 1)).collect();
+        SourceFile { id, path, text, line_starts }
+    }
+
+    pub fn span(&self, range: Range<usize>) -> Span {
+        Span::new(self.id, range)
+    }
+
+    /// The line, from 1, that holds the byte at `offset`.
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset)
+    }
+
+    /// The text of `offset`'s line that comes before it.
+    pub fn line_before(&self, offset: usize) -> &str {
+        let offset = self.text.floor_char_boundary(offset);
+        &self.text[self.line_starts[self.line_of(offset) - 1]..offset]
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        Position { line: self.line_of(offset), column: self.line_before(offset).chars().count() + 1 }
+    }
+
+    /// The bytes of a line, with its line end.
+    pub fn line_range(&self, line: usize) -> Option<Range<usize>> {
+        let start = *self.line_starts.get(line.checked_sub(1)?)?;
+        Some(start..self.line_starts.get(line).copied().unwrap_or(self.text.len()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn positions_count_characters_after_any_line_end() {
+        let file = SourceFile::new(FileId(0), PathBuf::new(), "a\r\né = x\rb\n".to_owned());
+        assert_eq!(file.position(file.text.find('x').unwrap()), Position { line: 2, column: 5 });
+        assert_eq!(file.position(file.text.find('b').unwrap()), Position { line: 3, column: 1 });
+        assert_eq!(file.line_range(1), Some(0..3));
+    }
+}

@@ -1,0 +1,11 @@
+//! Files, editor overlays, positions and configuration.
+
+mod config;
+mod file;
+mod sources;
+mod workspace;
+
+pub use config::ConfigError;
+pub use file::{Position, SourceFile};
+pub use sources::{FileStore, Sources, canonical};
+pub use workspace::{Environment, Overrides, Workspace, source_files};

@@ -1,0 +1,99 @@
+//! Where text comes from: the editor first, then the disk.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::SystemTime;
+use std::{fs, io};
+
+use dashmap::DashMap;
+use haloscope_ir::FileId;
+use rustc_hash::FxHashMap;
+
+use crate::SourceFile;
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+/// The one spelling of a path that files are keyed by. The file need not exist.
+pub fn canonical(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) if !folder.as_os_str().is_empty() => canonical(folder).join(name),
+        _ => std::path::absolute(path).unwrap_or_else(|_| path.to_owned()),
+    })
+}
+
+type Stamp = (Option<SystemTime>, u64);
+
+/// File ids and the text read from disk, kept from one analysis to the next.
+#[derive(Default)]
+pub struct FileStore {
+    next_id: AtomicU32,
+    ids: DashMap<PathBuf, FileId>,
+    on_disk: DashMap<PathBuf, (Stamp, Arc<SourceFile>)>,
+}
+
+impl FileStore {
+    /// A file with this text, at a canonical `path`.
+    pub fn file(&self, path: &Path, text: String) -> Arc<SourceFile> {
+        let id =
+            *self.ids.entry(path.to_owned()).or_insert_with(|| FileId(self.next_id.fetch_add(1, Ordering::Relaxed)));
+        Arc::new(SourceFile::new(id, path.to_owned(), text))
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        if metadata.len() > MAX_FILE_BYTES {
+            let message = format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+        }
+        let stamp = (metadata.modified().ok(), metadata.len());
+        if let Some(known) = self.on_disk.get(path).filter(|known| known.0 == stamp) {
+            return Ok(known.1.clone());
+        }
+        let bytes = fs::read(path)?;
+        // Editors hide a byte order mark, so columns must not count it.
+        let text = String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
+        let file = self.file(path, text.into_owned());
+        self.on_disk.insert(path.to_owned(), (stamp, file.clone()));
+        Ok(file)
+    }
+}
+
+/// The files as one analysis sees them: a file that it has read once does not change under it.
+pub struct Sources {
+    store: Arc<FileStore>,
+    overlays: FxHashMap<PathBuf, Arc<SourceFile>>,
+    by_path: DashMap<PathBuf, Arc<SourceFile>>,
+    by_id: DashMap<FileId, Arc<SourceFile>>,
+}
+
+impl Sources {
+    pub fn new(store: Arc<FileStore>, overlays: impl IntoIterator<Item = Arc<SourceFile>>) -> Sources {
+        let overlays: FxHashMap<_, _> = overlays.into_iter().map(|file| (file.path.clone(), file)).collect();
+        let by_id = overlays.values().map(|file| (file.id, file.clone())).collect();
+        Sources { store, overlays, by_path: DashMap::new(), by_id }
+    }
+
+    pub fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
+        if let Some(file) = self.overlays.get(path).cloned().or_else(|| Some(self.by_path.get(path)?.clone())) {
+            return Ok(file);
+        }
+        let real = canonical(path);
+        let file = self.overlays.get(&real).cloned().map_or_else(|| self.store.read(&real), Ok)?;
+        let file = self.by_id.entry(file.id).or_insert(file).clone();
+        self.by_path.insert(path.to_owned(), file.clone());
+        Ok(file)
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        self.overlays.contains_key(path) || self.by_path.contains_key(path) || path.is_file()
+    }
+
+    /// A file that this analysis has read.
+    pub fn get(&self, id: FileId) -> Arc<SourceFile> {
+        self.by_id.get(&id).expect("spans come from files that were read").clone()
+    }
+}

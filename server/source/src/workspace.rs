@@ -1,0 +1,191 @@
+//! The folders and the settings that a file is analyzed with.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::{env, fs};
+
+use haloscope_grammars::Language;
+use serde::{Deserialize, Serialize};
+
+use crate::{ConfigError, canonical, config};
+
+/// A workspace can be a home folder, so the search for its files stops here.
+const MAX_INDEXED_ENTRIES: usize = 50_000;
+
+/// What flags or an editor's settings add to a workspace's configuration. They win over it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Overrides {
+    pub defines: BTreeMap<String, String>,
+    pub include: Vec<PathBuf>,
+}
+
+/// The Python installation that the user has made active.
+#[derive(Clone, Debug, Default)]
+pub struct Environment {
+    pub python_path: Vec<PathBuf>,
+    pub prefix: Option<PathBuf>,
+}
+
+impl Environment {
+    pub fn of_process() -> Environment {
+        let python_path = env::var_os("PYTHONPATH").map_or_else(Vec::new, |paths| env::split_paths(&paths).collect());
+        let prefix = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(env::var_os).find(|path| !path.is_empty());
+        Environment { python_path, prefix: prefix.map(PathBuf::from) }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Workspace {
+    pub roots: Vec<PathBuf>,
+    pub defines: BTreeMap<String, String>,
+    /// The roots given with `-I` or in the configuration.
+    pub include: Vec<PathBuf>,
+    /// The roots of installed packages.
+    pub libraries: Vec<PathBuf>,
+    files: OnceLock<Vec<PathBuf>>,
+}
+
+impl Workspace {
+    /// The workspace of a file or a folder. It has the editor's `folders` if they hold `path`; otherwise the nearest
+    /// configured folder, or `path`'s own.
+    pub fn discover(
+        path: &Path,
+        folders: &[PathBuf],
+        overrides: &Overrides,
+        environment: &Environment,
+    ) -> Result<Workspace, ConfigError> {
+        let path = canonical(path);
+        let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
+        let (root, config) = config::nearest(folder)?.unwrap_or_else(|| (folder.to_owned(), Default::default()));
+        let mut defines: BTreeMap<_, _> =
+            config.defines.into_iter().map(|(name, value)| (name, value.into_text())).collect();
+        defines.extend(overrides.defines.clone());
+        let configured = config.include.iter().map(|folder| root.join(folder));
+        let include = overrides.include.iter().cloned().chain(configured).map(|folder| canonical(&folder)).collect();
+        let mut roots = folders.to_vec();
+        if !folders.iter().any(|folder| path.starts_with(folder)) {
+            roots.insert(0, root);
+        }
+        let libraries = library_roots(environment, &roots);
+        Ok(Workspace { roots, defines, include, libraries, files: OnceLock::new() })
+    }
+
+    /// The source files under the roots, as they were when first asked for.
+    pub fn files(&self) -> &[PathBuf] {
+        self.files.get_or_init(|| {
+            let entries = self.roots.iter().flat_map(|root| walk(root).take(MAX_INDEXED_ENTRIES));
+            let mut files: Vec<_> = entries.filter_map(Result::ok).filter_map(source_path).collect();
+            files.sort();
+            files.dedup();
+            files
+        })
+    }
+}
+
+/// The source files under `folder`, sorted, without hidden and ignored files or installed packages.
+pub fn source_files(folder: &Path) -> Result<Vec<PathBuf>, String> {
+    let mut files = Vec::new();
+    for entry in walk(folder) {
+        match entry {
+            Ok(entry) => files.extend(source_path(entry)),
+            Err(error) if error.io_error().is_some_and(|io| io.kind() == std::io::ErrorKind::PermissionDenied) => {
+                return Err(error.to_string());
+            }
+            // Dangling links and loops hold no source.
+            Err(_) => {}
+        }
+    }
+    Ok(files)
+}
+
+fn walk(folder: &Path) -> ignore::Walk {
+    let is_installed = |entry: &ignore::DirEntry| {
+        matches!(entry.file_name().to_str(), Some("site-packages" | "dist-packages" | "node_modules" | "__pycache__"))
+    };
+    ignore::WalkBuilder::new(folder)
+        .follow_links(true)
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(move |entry| !is_installed(entry))
+        .build()
+}
+
+fn source_path(entry: ignore::DirEntry) -> Option<PathBuf> {
+    (entry.file_type()?.is_file() && Language::of_path(entry.path()).is_some()).then(|| entry.into_path())
+}
+
+fn library_roots(environment: &Environment, roots: &[PathBuf]) -> Vec<PathBuf> {
+    let children = |folder: &Path| {
+        let mut paths: Vec<_> =
+            fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        paths.sort();
+        paths
+    };
+    let mut found: Vec<_> = environment.python_path.iter().filter(|path| path.is_dir()).map(|p| canonical(p)).collect();
+    for prefix in environment.prefix.iter().cloned().chain(roots.iter().map(|root| root.join(".venv"))) {
+        let versions = children(&prefix.join("lib")).into_iter().chain([prefix.join("Lib")]);
+        for packages in versions.map(|version| version.join("site-packages")).filter(|path| path.is_dir()) {
+            found.push(packages.clone());
+            // An editable install is a `.pth` file that names the checkout.
+            for link in children(&packages) {
+                if link.extension().is_some_and(|extension| extension == "pth") && link.is_file() {
+                    let text = fs::read_to_string(link).unwrap_or_default();
+                    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+                    found.extend(lines.map(|line| packages.join(line)).filter(|path| path.is_dir()));
+                }
+            }
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tree(files: &[(&str, &str)]) -> (tempfile::TempDir, PathBuf) {
+        let folder = tempfile::tempdir().unwrap();
+        let root = canonical(folder.path());
+        for (name, text) in files {
+            fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
+            fs::write(root.join(name), text).unwrap();
+        }
+        (folder, root)
+    }
+
+    fn discover(path: &Path) -> Result<Workspace, ConfigError> {
+        Workspace::discover(path, &[], &Overrides::default(), &Environment::default())
+    }
+
+    #[test]
+    fn the_nearest_configuration_makes_the_workspace_and_flags_win() {
+        let config = "[tool.haloscope]\ninclude = ['lib']\ndefines = { a = 1, b = true, c = 2.0, d = 'I[0]' }\n";
+        let (_guard, root) = tree(&[("pyproject.toml", config), ("m/pyproject.toml", "[broken"), ("m/k.py", "")]);
+        let overrides = Overrides { defines: [("a".to_owned(), "5".to_owned())].into(), include: Vec::new() };
+        let workspace = Workspace::discover(&root.join("m/k.py"), &[], &overrides, &Environment::default()).unwrap();
+        assert_eq!(workspace.include, [root.join("lib")]);
+        assert_eq!(workspace.roots, [root]);
+        assert_eq!(workspace.defines.values().collect::<Vec<_>>(), ["5", "True", "2.0", "I[0]"]);
+    }
+
+    #[test]
+    fn with_no_configuration_a_file_has_its_own_folder() {
+        let (_guard, root) = tree(&[("m/k.py", ""), ("other.py", ""), ("m/.hidden/x.py", ""), ("m/notes.txt", "")]);
+        assert_eq!(discover(&root.join("m/k.py")).unwrap().files(), [root.join("m/k.py")]);
+    }
+
+    #[test]
+    fn a_misspelt_key_is_an_error_with_its_line() {
+        let (_guard, root) = tree(&[("haloscope.toml", "\ninclde = []\n")]);
+        let message = discover(&root).unwrap_err().to_string();
+        assert!(message.contains("line 2") && message.contains("unknown field `inclde`"), "{message}");
+    }
+
+    #[test]
+    fn a_virtual_environment_brings_its_editable_installs() {
+        let packages = ".venv/lib/python3.11/site-packages";
+        let (_guard, root) = tree(&[(&format!("{packages}/m.pth"), "import x\n../../../../src\n"), ("src/m.py", "")]);
+        let libraries: Vec<_> = discover(&root).unwrap().libraries.iter().map(|path| canonical(path)).collect();
+        assert_eq!(libraries, [root.join(packages), root.join("src")]);
+    }
+}
