@@ -14,18 +14,13 @@ impl Config {
     }
 
     /// Wherever a statement under `self` exists, so does one under `other`.
-    pub fn implies(&self, other: &Config) -> bool {
+    fn implies(&self, other: &Config) -> bool {
         other.0.iter().all(|answer| self.0.contains(answer))
     }
 
     /// No configuration has both.
     pub fn excludes(&self, other: &Config) -> bool {
         other.0.iter().any(|&(question, answer)| self.0.contains(&(question, !answer)))
-    }
-
-    /// Some configuration is sure to have both. Two unrelated questions may well exclude each other.
-    pub fn surely_meets(&self, other: &Config) -> bool {
-        self.implies(other) || other.implies(self)
     }
 
     /// Whether every configuration under `self` has one of the `others`; false once `budget` is spent.

@@ -14,7 +14,7 @@ pub struct Effects<'k> {
     pub stages: Vec<Stage<'k>>,
     pub(crate) sweeps: Vec<SweepEntry<'k>>,
     pub(crate) guards: Vec<Guard<'k>>,
-    pub(crate) regions: Vec<&'k Region>,
+    pub(crate) regions: Vec<(&'k Region, Config)>,
     /// For each variable, the indices of its reads and of its writes.
     by_var: Vec<[Vec<usize>; 2]>,
 }
@@ -31,6 +31,13 @@ pub struct Touch<'k> {
     /// Touches of one simple statement, or of one condition, share this number.
     pub(crate) statement: usize,
     pub(crate) place: Place<'k>,
+}
+
+impl Touch<'_> {
+    /// Whether it is there in every configuration. No other can be the cause of a finding.
+    pub(crate) fn is_certain(&self) -> bool {
+        !self.place.is_doubtful && self.place.config.is_unconditional()
+    }
 }
 
 #[derive(Clone, Default)]
@@ -94,7 +101,7 @@ impl<'k> Effects<'k> {
     }
 
     pub fn assumes_whole_tile(&self) -> bool {
-        self.regions.iter().any(|region| region.placement == Placement::WholeTile)
+        self.regions.iter().any(|(region, _)| region.placement == Placement::WholeTile)
     }
 
     pub fn sweep(&self, touch: &Touch<'_>) -> Option<&'k Sweep> {
@@ -162,7 +169,7 @@ impl<'k> Collector<'k> {
                 self.block(body, &inner);
             }
             StmtKind::Region { region, body } => {
-                self.effects.regions.push(region);
+                self.effects.regions.push((region, place.config.clone()));
                 self.block(body, &Place { region: Some(region), ..place.clone() });
             }
             StmtKind::Sweep(sweep) => {

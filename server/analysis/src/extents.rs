@@ -93,7 +93,7 @@ impl Extents {
         Extents::compute(effects, Mode::Widest)
     }
 
-    /// What holds in every configuration that has the statement, wherever a tile's edges lie.
+    /// What holds in every configuration, wherever a tile's edges lie.
     pub(crate) fn certain(effects: &Effects<'_>) -> Extents {
         Extents::compute(effects, Mode::Certain)
     }
@@ -107,7 +107,7 @@ impl Extents {
         for (number, stage) in effects.stages.iter().enumerate().rev() {
             let counts = |config: &Config| match mode {
                 Mode::Widest => !stage.config.excludes(config),
-                Mode::Certain => stage.config.implies(config),
+                Mode::Certain => config.is_unconditional(),
             };
             let touches = &effects.touches[stage.touches.clone()];
             let mut extent = Extent::default();
@@ -163,7 +163,7 @@ impl Extents {
 
 fn reach(touch: &Touch<'_>, stage: &Extent, mode: Mode) -> Option<Extent> {
     let region = touch.place.region;
-    if mode == Mode::Certain && (touch.place.is_doubtful || region.is_some_and(|r| r.placement != Placement::Exact)) {
+    if mode == Mode::Certain && (!touch.is_certain() || region.is_some_and(|r| r.placement != Placement::Exact)) {
         return None;
     }
     let mut extent = *stage;

@@ -1,4 +1,4 @@
-use haloscope_ir::{Axis, Diagnostic, Order, Placement, Role, VarId, declare_rule};
+use haloscope_ir::{Axis, Diagnostic, Offset, Order, Placement, Role, VarId, declare_rule};
 use rustc_hash::FxHashSet;
 
 use super::with_chain;
@@ -32,7 +32,7 @@ declare_rule! {
 pub(super) fn check(effects: &Effects<'_>, extents: &Extents, report: &mut Vec<Diagnostic>) {
     for var in effects.kernel.var_ids().filter(|&var| effects.kernel[var].role != Role::Scalar) {
         let mut reported = FxHashSet::default();
-        for read in effects.reads(var).filter(|read| !read.place.is_doubtful) {
+        for read in effects.reads(var).filter(|read| read.is_certain()) {
             // Every write is at its own column, and in PARALLEL at its own level.
             if !read.access.leaves_column() && read.access.offset(Axis::K) == Some(0)
                 || reported.contains(&read.statement)
@@ -40,7 +40,7 @@ pub(super) fn check(effects: &Effects<'_>, extents: &Extents, report: &mut Vec<D
                 continue;
             }
             let found =
-                writes_with(effects, read).filter_map(|write| Some((Race::between(effects, read, write)?, write)));
+                certain_writes(effects, var).filter_map(|write| Some((Race::between(effects, read, write)?, write)));
             if let Some((race, write)) = found.min_by_key(|(race, _)| *race) {
                 reported.insert(read.statement);
                 let (name, (problem, help)) = (&effects.kernel[var].name, race.explain());
@@ -54,11 +54,8 @@ pub(super) fn check(effects: &Effects<'_>, extents: &Extents, report: &mut Vec<D
     }
 }
 
-/// The writes of a touch's variable that some configuration surely has together with it.
-fn writes_with<'a, 'k>(effects: &'a Effects<'k>, touch: &'a Touch<'k>) -> impl Iterator<Item = &'a Touch<'k>> {
-    effects
-        .writes(touch.access.var)
-        .filter(|write| !write.place.is_doubtful && write.place.config.surely_meets(&touch.place.config))
+fn certain_writes<'a, 'k>(effects: &'a Effects<'k>, var: VarId) -> impl Iterator<Item = &'a Touch<'k>> {
+    effects.writes(var).filter(|write| write.is_certain())
 }
 
 /// In order of how plainly each explains a read.
@@ -82,10 +79,9 @@ impl Race {
             return None;
         }
         let is_declared_earlier = || {
-            let is_earlier = |first: &Touch<'_>| {
-                first.place.sweep < read.place.sweep && first.place.config.surely_meets(&write.place.config)
-            };
-            effects.kernel[read.access.var].is_parameter() || writes_with(effects, read).any(is_earlier)
+            let var = read.access.var;
+            effects.kernel[var].is_parameter()
+                || certain_writes(effects, var).any(|first| first.place.sweep < read.place.sweep)
         };
         let in_own_region = |touch: &Touch<'_>| touch.place.region.is_some_and(|region| !region.in_header);
         if read.statement == write.statement {
@@ -130,8 +126,7 @@ impl Race {
 fn crosses_parallel_levels(effects: &Effects<'_>, read: &Touch<'_>, write: &Touch<'_>) -> bool {
     let Some(sweep) = effects.sweep(read).filter(|sweep| sweep.order == Order::Parallel) else { return false };
     let is_one_level = sweep.interval.fixed().is_some_and(|[start, end]| end.at(LARGE) - start.at(LARGE) == 1);
-    let is_shifted =
-        !matches!(read.access.offsets[2], haloscope_ir::Offset::Unknown | haloscope_ir::Offset::Constant(0));
+    let is_shifted = !matches!(read.access.offsets[2], Offset::Unknown | Offset::Constant(0));
     is_shifted && write.access.offset(Axis::K) == Some(0) && !is_one_level && !sweep.interval.is_unknown()
 }
 
@@ -160,13 +155,13 @@ fn can_collide(effects: &Effects<'_>, read: &Touch<'_>, write: &Touch<'_>) -> bo
 }
 
 fn written_beyond_the_domain(effects: &Effects<'_>, extents: &Extents, var: VarId) -> Option<Diagnostic> {
-    effects.writes(var).next()?;
+    let (write, name) = (certain_writes(effects, var).next()?, &effects.kernel[var].name);
     effects.reads(var).chain(effects.writes(var)).find_map(|touch| {
         let reached = extents.touches[touch.index]?;
         let sides = [Axis::I, Axis::J].into_iter().flat_map(|axis| [(axis, 0), (axis, 1)]);
         let (axis, side) =
             sides.into_iter().find(|&(axis, side)| reached.pair(axis).is_some_and(|pair| pair[side] > 0))?;
-        let (write, name) = (writes_with(effects, touch).next()?, &effects.kernel[var].name);
+
         let chain = extents.chain(effects, touch.index, axis, side);
         let reach = chain.last()?.reach;
         let message = format!(

@@ -31,7 +31,7 @@ declare_rule! {
 }
 
 pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
-    for (index, entry) in effects.sweeps.iter().enumerate() {
+    for (index, entry) in effects.sweeps.iter().enumerate().filter(|(_, entry)| entry.config.is_unconditional()) {
         let (sweep, span) = (entry.sweep, entry.sweep.interval.span);
         if let Some(problem) = problem_of(&sweep.interval) {
             report.push(INVALID_INTERVAL.at(span, problem));
@@ -40,8 +40,7 @@ pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
         let Some([start, end]) = sweep.interval.fixed() else { continue };
         let siblings =
             effects.sweeps[..index].iter().rev().take_while(|other| other.sweep.computation == sweep.computation);
-        let certain =
-            siblings.filter(|other| other.config.surely_meets(&entry.config)).map(|other| &other.sweep.interval);
+        let certain = siblings.filter(|other| other.config.is_unconditional()).map(|other| &other.sweep.interval);
         report.extend(certain.filter(|other| problem_of(other).is_none()).find_map(|other| {
             let [other_start, other_end] = other.fixed()?;
             let (message, note) = if start < other_end && other_start < end {
@@ -62,8 +61,9 @@ pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
             Some(INVALID_INTERVAL.at(span, message).related(other.span, note))
         }));
     }
-    for region in effects.regions.iter().filter(|region| region.placement == Placement::Exact) {
-        if region.edges.iter().any(|edges| matches!(edges, [Some(start), Some(end)] if end < start)) {
+    for (region, config) in &effects.regions {
+        let is_certain = config.is_unconditional() && region.placement == Placement::Exact;
+        if is_certain && region.edges.iter().any(|edges| matches!(edges, [Some(start), Some(end)] if end < start)) {
             report.push(INVALID_INTERVAL.at(region.span, "this region ends before it starts"));
         }
     }

@@ -1,4 +1,5 @@
-//! The rules that read a kernel's effects. A finding must hold in a configuration that can occur.
+//! The rules that read a kernel's effects. A finding must hold in a configuration that can occur, so a
+//! compile-time branch that has no value produces none: nothing says that anyone takes it.
 
 mod data_race;
 mod invalid_interval;

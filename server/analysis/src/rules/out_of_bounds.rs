@@ -31,7 +31,7 @@ declare_rule! {
 }
 
 pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
-    for touch in &effects.touches {
+    for touch in effects.touches.iter().filter(|touch| touch.is_certain()) {
         let var = &effects.kernel[touch.access.var];
         for (index, &size) in touch.access.indices.iter().zip(var.data_dims.iter().flatten()) {
             if let Some(value) =

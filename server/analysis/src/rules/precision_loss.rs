@@ -29,7 +29,9 @@ declare_rule! {
 }
 
 pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
-    for write in effects.touches.iter().filter(|touch| effects.kernel[touch.access.var].dtype_is_inferred) {
+    for write in
+        effects.touches.iter().filter(|touch| touch.is_certain() && effects.kernel[touch.access.var].dtype_is_inferred)
+    {
         let Some(Expr { kind: ExprKind::Cast { value, implicit: true }, dtype: Some(dtype), .. }) = write.value else {
             continue;
         };
@@ -37,7 +39,7 @@ pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
             continue;
         }
         let name = &effects.kernel[write.access.var].name;
-        let first = effects.writes(write.access.var).find(|first| !first.place.config.excludes(&write.place.config));
+        let first = effects.writes(write.access.var).next();
         let diagnostic = PRECISION_LOSS
             .at(write.access.span, format!("`{name}` is {dtype}, so the float stored here loses its fraction"))
             .about(name.clone())

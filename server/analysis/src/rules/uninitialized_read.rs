@@ -38,7 +38,7 @@ const MAX_PIECES: usize = 4096;
 pub(super) fn check(effects: &Effects<'_>, extents: &Extents, report: &mut Vec<Diagnostic>) {
     for var in effects.kernel.var_ids().filter(|&var| !effects.kernel[var].is_parameter()) {
         let mut reported = FxHashSet::default();
-        for read in effects.reads(var).filter(|read| !read.place.is_doubtful) {
+        for read in effects.reads(var).filter(|read| read.is_certain()) {
             if !reported.contains(&read.statement)
                 && let Some(diagnostic) = check_read(effects, extents, read)
             {
@@ -59,7 +59,7 @@ struct Cover<'a> {
 
 fn check_read(effects: &Effects<'_>, extents: &Extents, read: &Touch<'_>) -> Option<Diagnostic> {
     let (var, span) = (&effects.kernel[read.access.var], read.access.span);
-    let writes = effects.writes(read.access.var).filter(|write| !write.place.config.excludes(&read.place.config));
+    let writes = effects.writes(read.access.var);
     if writes.clone().next().is_none_or(|first| first.index > read.index) {
         let diagnostic = UNINITIALIZED_READ.at(span, format!("`{}` is read before its first assignment", var.name));
         return Some(

@@ -94,6 +94,7 @@ fn numpy_type(name: &str) -> Option<Value> {
 
 pub(super) fn attribute(path: &str, name: &str) -> Value {
     let known = match (path, name) {
+        ("gtscript", "Axis") => Some(Value::Library("gtscript.Axis".into())),
         ("gtscript", _) => gtscript_name(name),
         ("builtins", _) => builtin(name),
         ("math" | "numpy", "pi") => Some(Value::float(consts::PI)),
@@ -180,6 +181,7 @@ pub(super) fn call(callee: &Value, arguments: Arguments) -> Option<Value> {
         ("typing.cast", [_, value]) | ("builtins.tuple" | "builtins.list", [value @ Value::Sequence(_)]) => {
             Some(value.clone())
         }
+        ("gtscript.Axis", [Value::Str(name)]) => Some(Value::Axis(Axis::from_name(name)?, 0)),
         ("builtins.len", [Value::Sequence(items)]) => Some(Value::int(items.len() as i64)),
         ("builtins.str", [text @ Value::Str(_)]) => Some(text.clone()),
         ("builtins.str", [Value::Number(Scalar::Int(value), _)]) => Some(Value::Str(value.to_string().into())),

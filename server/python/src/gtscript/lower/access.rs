@@ -45,8 +45,8 @@ impl Lowering<'_, '_> {
 
     /// Reports an access that stands for a whole vector or matrix where one element is needed.
     pub(super) fn require_element(&mut self, access: &Access) {
-        if access.indices.is_empty() && self.kernel[access.var].data_dims.as_ref().is_some_and(|dims| !dims.is_empty())
-        {
+        // Offsets that made no sense have had their error.
+        if self.is_whole_vector(access) && !matches!(access.offsets[0], Offset::Unknown) {
             self.invalid_use(access.var, access.span, "has data dimensions, and needs an index for each of them here");
         }
     }
@@ -61,13 +61,15 @@ impl Lowering<'_, '_> {
             return access;
         }
         let axes = var.axes;
-        if self.names_an_axis(index) {
+        // With too few offsets, an external that has no value may well be an axis.
+        let is_short = axes.is_some_and(|axes| indices.len() < axes.count());
+        if self.names_an_axis(index, is_short) {
             return self.with_named_offsets(access, indices);
         }
         let Some(axes) = axes.or((indices.len() == 3).then_some(Axes::IJK)) else {
             let offsets: Vec<_> = indices.iter().map(|index| self.offset(Axis::K, index)).collect();
             let is_centre = offsets.iter().all(|offset| matches!(offset, Offset::Constant(0)));
-            self.keep_reads(&mut access, index);
+            self.keep_reads(index);
             return if is_centre { access } else { Access { offsets: [const { Offset::Unknown }; 3], ..access } };
         };
         if indices.len() != axes.count() {
@@ -76,7 +78,7 @@ impl Lowering<'_, '_> {
                 _ => format!("has the axes {axes}, but is given {}", counted(indices.len(), "offset")),
             };
             self.invalid_use(access.var, self.span(&index.range), &problem);
-            self.keep_reads(&mut access, index);
+            self.keep_reads(index);
             return Access { offsets: [const { Offset::Unknown }; 3], ..access };
         }
         for (axis, index) in axes.iter().zip(indices) {
@@ -87,28 +89,29 @@ impl Lowering<'_, '_> {
             let message = format!("with a variable offset in K, GT4Py drops the offsets of `{name}` in I and J");
             let diagnostic = INVALID_CONSTRUCT.at(self.span(&index.range), message).about(name);
             // The facts stay GT4Py's, and so stay complete.
-            self.diagnostics.push(diagnostic.help("copy the shifted field to a temporary, and index that in K"));
+            self.report(diagnostic.help("copy the shifted field to a temporary, and index that in K"));
             access.offsets[..2].fill(Offset::Constant(0));
         }
         access
     }
 
     /// Keeps the variables of an index that was not understood in use.
-    fn keep_reads(&mut self, access: &mut Access, index: &Expr) {
+    fn keep_reads(&mut self, index: &Expr) {
         let reads = self.possible_reads(index);
         if !reads.is_empty() {
-            self.emit(ir::StmtKind::Opaque { reads, writes: Vec::new() }, access.span);
+            self.emit(ir::StmtKind::Opaque { reads, writes: Vec::new() }, self.span(&index.range));
         }
     }
 
-    fn names_an_axis(&mut self, expr: &Expr) -> bool {
+    fn names_an_axis(&mut self, expr: &Expr, or_may: bool) -> bool {
         match &expr.kind {
-            ExprKind::Name(name) if !self.is_variable(name) => {
-                matches!(self.evaluator.lookup(self.current().place, name), Some(Value::Axis(..)))
+            _ if expr.first_name().is_some_and(|name| !self.is_variable(name)) => {
+                let value = self.evaluator.resolve(self.current().place, expr);
+                value.is_some_and(|value| matches!(value, Value::Axis(..)) || or_may && !value.is_known())
             }
             ExprKind::Tuple(_) | ExprKind::Binary(..) => {
                 let mut found = false;
-                expr.for_each_child(&mut |child| found = found || self.names_an_axis(child));
+                expr.for_each_child(&mut |child| found = found || self.names_an_axis(child, or_may));
                 found
             }
             _ => false,
@@ -143,7 +146,7 @@ impl Lowering<'_, '_> {
             };
             if let Some(problem) = problem {
                 self.invalid_use(access.var, self.span(&index.range), &problem);
-                self.keep_reads(&mut access, index);
+                self.keep_reads(index);
             }
             let is_named = |axis: &Axis| self.mentions(index, &|_, name| name == axis.name());
             match Axis::ALL.iter().copied().find(is_named) {
@@ -172,10 +175,9 @@ impl Lowering<'_, '_> {
             }
             return Offset::Unknown;
         }
-        if axis != Axis::K {
+        if axis != Axis::K || matches!(index.kind, ExprKind::Slice(..)) {
             self.invalid(&index.range, format!("an offset in {axis} must be one integer constant, with no arithmetic"));
-            let reads = self.possible_reads(index);
-            self.emit(ir::StmtKind::Opaque { reads, writes: Vec::new() }, self.span(&index.range));
+            self.keep_reads(index);
             return Offset::Unknown;
         }
         Offset::Variable(Box::new(self.integer(index)))
@@ -219,7 +221,7 @@ impl Lowering<'_, '_> {
             }
             _ => {
                 self.invalid(&whole.range, "expected `.at(K=…)` or `.at(K=…, ddim=[…])`");
-                self.keep_reads(&mut access, whole);
+                self.keep_reads(whole);
                 return Access::anywhere(access.var, access.span);
             }
         };

@@ -134,6 +134,14 @@ impl Lowering<'_, '_> {
         for (target, value) in targets.into_iter().zip(values) {
             match target {
                 Some(target) if self.is_whole_vector(&target) => stores.extend(self.vector_stores(target, value, span)),
+                Some(target)
+                    if self.kernel[target.var].data_dims.is_none()
+                        && target.indices.is_empty()
+                        && self.may_be_vector(value) =>
+                {
+                    let value = self.unknown(value);
+                    stores.push(self.store(target, value, span));
+                }
                 Some(target) => {
                     let value = self.expression(value);
                     stores.push(self.store(target, value, span));

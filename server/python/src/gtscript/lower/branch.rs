@@ -15,6 +15,12 @@ pub(super) struct Branches {
     is_impossible: bool,
 }
 
+impl Branches {
+    pub fn is_undecided(&self) -> bool {
+        !self.assumed.is_empty()
+    }
+}
+
 /// What one side of an undecided branch makes of the kernel.
 struct Side {
     body: Vec<ir::Stmt>,
@@ -39,9 +45,7 @@ impl Lowering<'_, '_> {
 
     pub(super) fn compile_assert(&mut self, condition: &Expr) {
         if self.compile_time_truth(condition, "compile_assert", false) == Some(false) {
-            if self.branches.assumed.is_empty() {
-                self.invalid(&condition.range, "this `compile_assert` fails with the externals that are given");
-            }
+            self.invalid(&condition.range, "this `compile_assert` fails with the externals that are given");
             self.branches.is_impossible = true;
         }
     }
@@ -92,7 +96,7 @@ impl Lowering<'_, '_> {
     }
 
     fn side(&mut self, answer: (u32, bool), body: &[Stmt], before: &[Option<Option<DType>>]) -> Side {
-        let (diagnostics, gaps) = (self.diagnostics.len(), self.kernel.gaps.len());
+        let gaps = self.kernel.gaps.len();
         let outer = std::mem::take(&mut self.branches.is_impossible);
         self.set_types(before);
         self.branches.assumed.push(answer);
@@ -100,7 +104,6 @@ impl Lowering<'_, '_> {
         self.branches.assumed.pop();
         let is_impossible = std::mem::replace(&mut self.branches.is_impossible, outer);
         if is_impossible {
-            self.diagnostics.truncate(diagnostics);
             self.kernel.gaps.truncate(gaps);
         }
         Side { body, types: self.types(), is_impossible }

@@ -70,7 +70,7 @@ impl Lowering<'_, '_> {
 
     fn reject_call(&mut self, name: &Name, call: Span, definition: Span, problem: &str) {
         let diagnostic = INVALID_CONSTRUCT.at(call, format!("`{name}` {problem}")).about(name.clone());
-        self.reject(diagnostic.related(definition, format!("`{name}` is defined here")));
+        self.reject_in_any_branch(diagnostic.related(definition, format!("`{name}` is defined here")));
     }
 
     fn callee(&mut self, callee: &Expr) -> Option<Definition> {
@@ -103,7 +103,7 @@ impl Lowering<'_, '_> {
             }
             _ => "is not a GTScript function",
         };
-        self.reject(INVALID_CONSTRUCT.at(span, format!("`{name}` {problem}")).about(name));
+        self.reject_in_any_branch(INVALID_CONSTRUCT.at(span, format!("`{name}` {problem}")).about(name));
         None
     }
 

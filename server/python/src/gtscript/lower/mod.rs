@@ -46,7 +46,7 @@ pub(super) fn stencil(
         groups = vec![vec![&unseen]];
     }
     let lowered: Vec<_> = groups.iter().map(|group| Lowering::run(evaluator, stencil, group[0], false)).collect();
-    let mut survey = lowered[0].is_partial.then(|| Lowering::run(evaluator, stencil, groups[0][0], true));
+    let survey = lowered[0].is_partial.then(|| Lowering::run(evaluator, stencil, groups[0][0], true));
     let defines = &evaluator.project.workspace.defines;
     let mut variants = Vec::new();
     for (mut lowered, group) in lowered.into_iter().zip(&groups) {
@@ -61,9 +61,7 @@ pub(super) fn stencil(
         }
         variants.push(lowered.variant);
     }
-    if let Some(survey) = &mut survey {
-        survey.variant.diagnostics.retain(|diagnostic| *diagnostic.rule == UNDEFINED_NAME);
-    }
+
     (variants, survey.map(|survey| survey.variant))
 }
 
@@ -257,7 +255,20 @@ impl<'a, 'e> Lowering<'a, 'e> {
         self.expressions <= MAX_EXPRESSIONS
     }
 
+    /// Reports a finding, unless it stands in a compile-time branch that nobody is known to take.
+    fn report(&mut self, diagnostic: Diagnostic) {
+        if !self.is_survey && !self.branches.is_undecided() {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
     fn reject(&mut self, diagnostic: Diagnostic) {
+        self.gap(GapKind::Invalid, "", diagnostic.span, true);
+        self.report(diagnostic);
+    }
+
+    /// For what GT4Py refuses before it drops any branch: undefined names, and calls that cannot be inlined.
+    fn reject_in_any_branch(&mut self, diagnostic: Diagnostic) {
         self.gap(GapKind::Invalid, "", diagnostic.span, true);
         self.diagnostics.push(diagnostic);
     }

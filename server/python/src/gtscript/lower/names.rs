@@ -166,7 +166,7 @@ impl Lowering<'_, '_> {
         };
         let candidates =
             candidates.iter().map(Name::as_str).chain(builtins::function_names().map(|name| -> &str { name }));
-        self.reject(
+        self.reject_in_any_branch(
             UNDEFINED_NAME.at(span, format!("`{name}` is not defined")).about(name.clone()).suggest(&name, candidates),
         );
         None

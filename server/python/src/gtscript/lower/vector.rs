@@ -29,6 +29,20 @@ impl Lowering<'_, '_> {
         access.indices.is_empty() && self.kernel[access.var].data_dims.as_ref().is_some_and(|dims| !dims.is_empty())
     }
 
+    /// Whether `expr` has a whole vector or matrix in it, or an operator that only they have.
+    pub(super) fn may_be_vector(&mut self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Binary(Operator::MatrixMultiply, ..) => true,
+            ExprKind::Attribute(_, name) => name == "T",
+            ExprKind::Binary(_, left, right) => self.may_be_vector(left) || self.may_be_vector(right),
+            ExprKind::Unary(_, inner) => self.may_be_vector(inner),
+            ExprKind::Subscript(base, _) => base.name().is_some() && self.may_be_vector(base),
+            _ => self
+                .variable(expr)
+                .is_some_and(|var| self.is_whole_vector(&Access::centre(var, self.span(&expr.range)))),
+        }
+    }
+
     pub(super) fn vector_stores(&mut self, target: Access, value: &Expr, span: Span) -> Vec<ir::Stmt> {
         let shape = self.kernel[target.var].data_dims.clone().unwrap_or_default();
         let unrolled = self.tensor(value).zip(self.elements_of(&target)).filter(|(values, targets)| {
@@ -72,6 +86,9 @@ impl Lowering<'_, '_> {
     fn tensor(&mut self, expr: &Expr) -> Option<Tensor> {
         let span = self.span(&expr.range);
         if let Some(access) = self.access(expr) {
+            if access.indices.is_empty() && self.kernel[access.var].data_dims.is_none() {
+                return None;
+            }
             if !self.is_whole_vector(&access) {
                 return Some(Tensor { shape: Vec::new(), elements: vec![self.read(access)] });
             }
