@@ -8,9 +8,12 @@ mod repair;
 
 use std::ops::Range;
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Parser, Tree};
 
 pub use lines::LogicalLine;
+
+/// Each repair of a misplaced line costs a parse.
+const MAX_REPAIRS: usize = 8;
 
 /// Something that Python itself would refuse.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,16 +41,13 @@ pub fn parse(text: &str) -> Result<Parsed, String> {
         repair::find_broken_lines(&mut scan, &tree, &mut parser);
         repair::replace_broken_lines(&mut scan);
         tree = parse_mask(&mut parser, &scan.mask)?;
-        // Every line is now valid by itself, so what remains is a clause in the wrong place.
-        let root = tree.root_node();
-        for statement in root.children(&mut root.walk()).filter(Node::has_error) {
-            let start = first_error(statement).start_byte();
-            let line = scan.lines.iter().find(|line| line.range.end > start).or(scan.lines.last());
-            scan.errors.extend(line.map(|line| SyntaxError {
-                range: line.range.clone(),
-                message: "this statement cannot stand here".to_owned(),
-            }));
+    }
+    // Every line is now valid by itself, so what remains is a clause in the wrong place.
+    for _ in 0..MAX_REPAIRS {
+        if !tree.root_node().has_error() || !repair::replace_misplaced_line(&mut scan, &tree) {
+            break;
         }
+        tree = parse_mask(&mut parser, &scan.mask)?;
     }
     scan.errors.sort_by_key(|error| error.range.start);
     Ok(Parsed { tree, lines: scan.lines, comments: scan.comments, errors: scan.errors })
@@ -55,15 +55,6 @@ pub fn parse(text: &str) -> Result<Parsed, String> {
 
 fn parse_mask(parser: &mut Parser, mask: &[u8]) -> Result<Tree, String> {
     parser.parse(mask, None).ok_or_else(|| "the parser gave up".to_owned())
-}
-
-fn first_error(mut node: Node<'_>) -> Node<'_> {
-    while !node.is_error()
-        && let Some(child) = node.children(&mut node.walk()).find(Node::has_error)
-    {
-        node = child;
-    }
-    node
 }
 
 #[cfg(test)]
@@ -112,6 +103,8 @@ mod tests {
             ("if x", "expected `:` at the end of this line"),
             ("if x:", "expected an indented block after this line"),
             ("  x = 1", "unexpected indent"),
+            ("@decorator", "this statement cannot stand here"),
+            ("else: x = 1", "this statement cannot stand here"),
         ] {
             let text = format!("def f():\n    a = 1\n    {line}\n    b = 2\n\ndef g():\n    pass\n");
             assert_eq!(errors(&text).first(), Some(&(3, message.to_owned())), "{line}");

@@ -44,23 +44,60 @@ fn parses_alone(line: &[u8], parser: &mut Parser) -> bool {
 
 /// Keeps the block structure, and the names of functions and classes.
 pub(super) fn replace_broken_lines(scan: &mut Scan) {
-    for (index, line) in scan.lines.iter().enumerate().filter(|(_, line)| line.broken) {
-        let has_body = scan.lines.get(index + 1).is_some_and(|next| next.indent > line.indent);
-        let text = &mut scan.mask[line.range.clone()];
+    for index in (0..scan.lines.len()).filter(|&index| scan.lines[index].broken).collect::<Vec<_>>() {
+        let text = &scan.mask[scan.lines[index].range.clone()];
         let keyword = first_word(text);
         let name = first_word(text[keyword.len()..].trim_ascii_start());
-        let placeholder = match keyword {
+        let header = match keyword {
             b"def" | b"class" if name.first().is_some_and(|byte| !byte.is_ascii_digit()) => {
-                [keyword, b" ", name, b"():"].concat()
+                Some([keyword, b" ", name, b"():"].concat())
             }
-            b"else" | b"try" | b"except" | b"finally" => [keyword, b":"].concat(),
-            b"elif" | b"if" => [keyword, b" _:"].concat(),
-            _ if has_body => b"if _:".to_vec(),
-            _ => b"_".to_vec(),
+            b"else" | b"try" | b"except" | b"finally" => Some([keyword, b":"].concat()),
+            b"elif" | b"if" => Some([keyword, b" _:"].concat()),
+            _ => None,
         };
-        text.fill(b' ');
-        if let Some(start) = text.get_mut(..placeholder.len()) {
-            start.copy_from_slice(&placeholder);
-        }
+        replace(scan, index, header);
+    }
+}
+
+/// Takes out one line that is in the wrong place; false if there is none left to take.
+pub(super) fn replace_misplaced_line(scan: &mut Scan, tree: &Tree) -> bool {
+    let Some(index) = dangling_decorator(scan).or_else(|| first_line_of_error(scan, tree)) else { return false };
+    let (range, message) = (scan.lines[index].range.clone(), "this statement cannot stand here".to_owned());
+    scan.errors.push(SyntaxError { range, message });
+    replace(scan, index, None);
+    true
+}
+
+/// tree-sitter would skip ahead, and give such a decorator to the next function.
+fn dangling_decorator(scan: &Scan) -> Option<usize> {
+    let text = |index: usize| scan.lines.get(index).map_or(&[][..], |line| &scan.mask[line.range.clone()]);
+    let takes_decorator =
+        |text: &[u8]| text.starts_with(b"@") || matches!(first_word(text), b"def" | b"class" | b"async");
+    (0..scan.lines.len()).find(|&index| text(index).starts_with(b"@") && !takes_decorator(text(index + 1)))
+}
+
+fn first_line_of_error(scan: &Scan, tree: &Tree) -> Option<usize> {
+    let mut node = tree.root_node();
+    while !node.is_error()
+        && let Some(child) = node.children(&mut node.walk()).find(Node::has_error)
+    {
+        node = child;
+    }
+    scan.lines.iter().position(|line| {
+        let is_placeholder = matches!(scan.mask[line.range.clone()].trim_ascii(), b"" | b"_" | b"if _:");
+        line.range.end > node.start_byte() && line.range.start <= node.end_byte() && !is_placeholder
+    })
+}
+
+/// Puts `header` in a line's place, or else a statement that means nothing.
+fn replace(scan: &mut Scan, index: usize, header: Option<Vec<u8>>) {
+    let line = &scan.lines[index];
+    let has_body = scan.lines.get(index + 1).is_some_and(|next| next.indent > line.indent);
+    let text = &mut scan.mask[line.range.clone()];
+    let candidates = [header.as_deref(), has_body.then_some(&b"if _:"[..]), Some(b"_")];
+    text.fill(b' ');
+    if let Some(placeholder) = candidates.into_iter().flatten().find(|candidate| candidate.len() <= text.len()) {
+        text[..placeholder.len()].copy_from_slice(placeholder);
     }
 }

@@ -113,6 +113,7 @@ impl Expr {
     }
 
     /// The elements of a tuple, or else the expression alone.
+    #[expect(clippy::needless_lifetimes, reason = "elision does not see through the alias")]
     pub fn elements<'a>(self: &'a ExprRef) -> &'a [ExprRef] {
         match &self.kind {
             ExprKind::Tuple(elements) => elements,

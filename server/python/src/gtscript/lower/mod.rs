@@ -51,9 +51,10 @@ pub(super) fn stencil(
     let mut variants = Vec::new();
     for (mut lowered, group) in lowered.into_iter().zip(&groups) {
         // GT4Py wants a value for every import, even one that is unused or in a dropped branch.
-        let mut wanted: Vec<&External> = lowered.externals.iter().collect();
-        let dropped = survey.iter().flat_map(|survey| &survey.externals);
-        wanted.extend(dropped.filter(|other| lowered.externals.iter().all(|own| own.name != other.name)));
+        let mut wanted: Vec<&External> =
+            lowered.externals.iter().chain(survey.iter().flat_map(|survey| &survey.externals)).collect();
+        wanted.sort_by_key(|external| (&external.name, !external.is_used));
+        wanted.dedup_by_key(|external| &external.name);
         for external in wanted.into_iter().filter(|external| !defines.contains_key(external.name.as_str())) {
             let lacks_it =
                 |build: &&&Build| build.lists_all_externals && build.options.externals.named(&external.name).is_none();
@@ -130,6 +131,8 @@ struct Lowering<'a, 'e> {
     block: Vec<Stmt>,
     context: domain::Context,
     in_region: bool,
+    /// How many run-time `if`s and `while`s are around the current statement.
+    conditions: usize,
     computations: u32,
     /// For each variable, whether it has been assigned, and so has its type.
     is_typed: Vec<bool>,
@@ -165,6 +168,7 @@ impl<'a, 'e> Lowering<'a, 'e> {
             block: Vec::new(),
             context: domain::Context::Outside,
             in_region: false,
+            conditions: 0,
             computations: 0,
             is_typed: Vec::new(),
             branches: branch::Branches::default(),

@@ -34,13 +34,11 @@ impl Lowering<'_, '_> {
             StmtKind::AugAssign { target, value } => self.assignment(target, None, value, span),
             StmtKind::If { condition, then, otherwise } => {
                 let condition = self.statement_condition(condition);
-                let (then, otherwise) =
-                    (self.nested(|this| this.statements(then)), self.nested(|this| this.statements(otherwise)));
+                let (then, otherwise) = (self.conditional(then), self.conditional(otherwise));
                 self.emit(ir::StmtKind::If { condition, then, otherwise }, span);
             }
             StmtKind::While { condition, body } => {
-                let (condition, body) =
-                    (self.statement_condition(condition), self.nested(|this| this.statements(body)));
+                let (condition, body) = (self.statement_condition(condition), self.conditional(body));
                 self.emit(ir::StmtKind::While { condition, body }, span);
             }
             StmtKind::Return(Some(value)) if self.activations.len() > 1 => {
@@ -53,6 +51,13 @@ impl Lowering<'_, '_> {
                 self.unsupported(statement, &format!("GTScript has no such `{keyword}` statement"));
             }
         }
+    }
+
+    fn conditional(&mut self, body: &[Stmt]) -> Vec<ir::Stmt> {
+        self.conditions += 1;
+        let lowered = self.nested(|this| this.statements(body));
+        self.conditions -= 1;
+        lowered
     }
 
     fn import(&mut self, import: &Import) {

@@ -44,6 +44,13 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn vector_stores(&mut self, target: Access, value: &Expr, span: Span) -> Vec<ir::Stmt> {
+        if self.in_region || self.conditions > 0 {
+            self.invalid_use(
+                target.var,
+                target.span,
+                "can be assigned whole only outside every `if`, `while` and region",
+            );
+        }
         let shape = self.kernel[target.var].data_dims.clone().unwrap_or_default();
         let unrolled = self.tensor(value).zip(self.elements_of(&target)).filter(|(values, targets)| {
             !values.shape.is_empty() || self.affords(values.weight().saturating_mul(targets.len()), span)
