@@ -37,8 +37,7 @@ pub fn parse(text: &str) -> Result<Parsed, String> {
     parser.set_language(&tree_sitter_python::LANGUAGE.into()).map_err(|error| error.to_string())?;
     repair::replace_broken_lines(&mut scan);
     let mut tree = parse_mask(&mut parser, &scan.mask)?;
-    if tree.root_node().has_error() {
-        repair::find_broken_lines(&mut scan, &tree, &mut parser);
+    if repair::find_broken_lines(&mut scan, &tree, &mut parser) {
         repair::replace_broken_lines(&mut scan);
         tree = parse_mask(&mut parser, &scan.mask)?;
     }
@@ -100,6 +99,11 @@ mod tests {
             ("x = '''abc", "this string is never closed"),
             ("x = 1 +", "invalid syntax"),
             ("x = = 1", "invalid syntax"),
+            ("x =", "invalid syntax"),
+            ("x +=", "invalid syntax"),
+            ("x = a.", "invalid syntax"),
+            ("x = a if b else", "invalid syntax"),
+            ("import", "invalid syntax"),
             ("if x", "expected `:` at the end of this line"),
             ("if x:", "expected an indented block after this line"),
             ("  x = 1", "unexpected indent"),

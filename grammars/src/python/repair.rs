@@ -5,25 +5,56 @@ use tree_sitter::{Node, Parser, Tree};
 use super::SyntaxError;
 use super::lines::{Scan, first_word};
 
-/// Parses each line of the failed top-level statements by itself, as tree-sitter's recovery often blames another line.
-pub(super) fn find_broken_lines(scan: &mut Scan, tree: &Tree, parser: &mut Parser) {
-    let root = tree.root_node();
-    let suspects: Vec<_> = if root.is_error() {
+/// Parses each doubtful line by itself, as tree-sitter's recovery often blames another. True if it finds a broken one.
+pub(super) fn find_broken_lines(scan: &mut Scan, tree: &Tree, parser: &mut Parser) -> bool {
+    let (root, errors_before) = (tree.root_node(), scan.errors.len());
+    let failed: Vec<_> = if root.is_error() {
         vec![root.byte_range()]
     } else {
         root.children(&mut root.walk()).filter(Node::has_error).map(|node| node.byte_range()).collect()
     };
-    for line in scan.lines.iter_mut().filter(|line| !line.broken) {
-        let suspect = suspects.get(suspects.partition_point(|suspect| suspect.end < line.range.start));
-        if suspect.is_none_or(|suspect| suspect.start > line.range.end) {
-            continue;
-        }
-        let text = &scan.mask[line.range.clone()];
-        if !parses_alone(text, parser) {
+    let starts = statement_starts(tree);
+    for index in 0..scan.lines.len() {
+        let range = scan.lines[index].range.clone();
+        let in_failed = failed
+            .get(failed.partition_point(|failed| failed.end < range.start))
+            .is_some_and(|failed| failed.start <= range.end);
+        // With no error, tree-sitter completes a line such as `x = a +` with the next one.
+        let runs_on = scan.lines.get(index + 1).is_some_and(|next| starts.binary_search(&next.range.start).is_err());
+        let text = &scan.mask[range.clone()];
+        if (in_failed || runs_on) && !scan.lines[index].broken && !parses_alone(text, parser) {
             let lacks_colon = parses_alone(&[text, b":"].concat(), parser);
             let message = if lacks_colon { "expected `:` at the end of this line" } else { "invalid syntax" };
-            scan.errors.push(SyntaxError { range: line.range.clone(), message: message.to_owned() });
-            line.broken = true;
+            scan.errors.push(SyntaxError { range, message: message.to_owned() });
+            scan.lines[index].broken = true;
+        }
+    }
+    scan.errors.len() > errors_before
+}
+
+/// Where each statement and clause starts, in order.
+fn statement_starts(tree: &Tree) -> Vec<usize> {
+    const COMPOUND: [&str; 6] =
+        ["if_statement", "for_statement", "while_statement", "try_statement", "with_statement", "match_statement"];
+    let (mut starts, mut cursor) = (Vec::new(), tree.walk());
+    loop {
+        let kind = cursor.node().kind();
+        if ["_statement", "_definition", "_clause", "decorator"].iter().any(|ending| kind.ends_with(ending))
+            && kind != "with_clause"
+        {
+            starts.push(cursor.node().start_byte());
+        }
+        let holds_statements = matches!(kind, "module" | "block")
+            || COMPOUND.contains(&kind)
+            || kind.ends_with("_definition")
+            || kind.ends_with("_clause") && kind != "with_clause";
+        if holds_statements && cursor.goto_first_child() {
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return starts;
+            }
         }
     }
 }

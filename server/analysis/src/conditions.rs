@@ -6,7 +6,7 @@
 
 use std::fmt::Write;
 
-use haloscope_ir::{Axis, BinaryOp, DType, Expr, ExprKind, Intrinsic, Role, UnaryOp, VarId};
+use haloscope_ir::{Access, Axes, Axis, BinaryOp, DType, Expr, ExprKind, Intrinsic, Role, UnaryOp, VarId};
 use rustc_hash::FxHashSet;
 
 use crate::effects::{Effects, Touch};
@@ -54,12 +54,20 @@ impl Formula {
 struct Subject {
     key: String,
     inputs: FxHashSet<VarId>,
+    /// Its place, if it is simply one cell of a field that the kernel never writes.
+    cell: Option<[i64; 3]>,
     constants: Vec<f64>,
     dtype: Option<DType>,
     is_never_negative: bool,
 }
 
 impl Subject {
+    /// Neighbours on a level are independent. Levels are not, as a pressure or a height is monotonic.
+    fn is_independent_of(&self, other: &Subject) -> bool {
+        let are_neighbours = self.cell.zip(other.cell).is_some_and(|(own, other)| own != other && own[2] == other[2]);
+        are_neighbours || self.inputs.is_disjoint(&other.inputs)
+    }
+
     /// One value from each stretch that the constants divide the line into.
     fn candidates(&self) -> Vec<f64> {
         let around = |&constant: &f64| match self.dtype {
@@ -138,7 +146,7 @@ impl Question<'_, '_> {
         }
         let subject = &self.subjects[next];
         let is_free =
-            (0..next).all(|other| values[other].is_none() || self.subjects[other].inputs.is_disjoint(&subject.inputs));
+            (0..next).all(|other| values[other].is_none() || subject.is_independent_of(&self.subjects[other]));
         let choices = subject.candidates().into_iter().filter(|_| is_free).map(Some).chain([None]);
         choices.into_iter().any(|choice| {
             values[next] = choice;
@@ -198,11 +206,23 @@ impl Question<'_, '_> {
                 [term] => (uncast(term).dtype, is_never_negative(uncast(term))),
                 _ => (Some(DType::Int64), false),
             };
-            self.subjects.push(Subject { key, inputs, constants: Vec::new(), dtype, is_never_negative });
+            let cell = match (terms, &uncast(terms[0]).kind) {
+                ([term], ExprKind::Read(read)) if is_input(self.effects, term) => match self.cell(read, point) {
+                    [Some(i), Some(j), Some(k)] => Some([i, j, k]),
+                    _ => None,
+                },
+                _ => None,
+            };
+            self.subjects.push(Subject { key, inputs, cell, constants: Vec::new(), dtype, is_never_negative });
             self.subjects.len() - 1
         });
         self.subjects[subject].constants.push(value);
         Formula::Compare { subject, op, value }
+    }
+
+    fn cell(&self, read: &Access, point: Point) -> [Option<i64>; 3] {
+        let axes = self.effects.kernel[read.var].axes.unwrap_or(Axes::IJK);
+        Axis::ALL.map(|axis| Some(read.offset(axis)? + if axes.has(axis) { point.shift[axis as usize] } else { 0 }))
     }
 
     /// Equal keys mean equal values: the same operations on the same cells, with no write between.
@@ -211,10 +231,7 @@ impl Question<'_, '_> {
         uncast(expr).walk(&mut |part| {
             _ = match &part.kind {
                 ExprKind::Read(read) => {
-                    let has = self.effects.kernel[read.var].axes.map_or([true; 3], |axes| axes.0);
-                    let cell = Axis::ALL.map(|axis| {
-                        read.offset(axis).map(|n| if has[axis as usize] { n + point.shift[axis as usize] } else { 0 })
-                    });
+                    let cell = self.cell(read, point);
                     write!(key, "{}.{}{cell:?};", read.var.0, self.effects.writes_before(read.var, point.at))
                 }
                 ExprKind::Literal(value) => write!(key, "{value};"),

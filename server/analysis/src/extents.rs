@@ -134,6 +134,13 @@ impl Extents {
         result
     }
 
+    /// Whether GT4Py counts the touch: it does unless its region misses its stage.
+    pub(crate) fn happens(&self, touch: &Touch<'_>) -> bool {
+        touch.stage.zip(touch.place.region).is_none_or(|(stage, region)| {
+            (0..2).all(|axis| within(region, axis, self.stages[stage].0[axis].map(|side| side.points)).is_some())
+        })
+    }
+
     /// The hull of what the touches reach.
     pub(crate) fn hull<'a>(&self, touches: impl Iterator<Item = &'a Touch<'a>>) -> Extent {
         let mut reached = touches.filter_map(|touch| self.touches[touch.index]);
@@ -162,10 +169,12 @@ impl Extents {
 }
 
 fn reach(touch: &Touch<'_>, stage: &Extent, mode: Mode) -> Option<Extent> {
-    let region = touch.place.region;
-    if mode == Mode::Certain && (!touch.is_certain() || region.is_some_and(|r| r.placement != Placement::Exact)) {
+    let is_placed = touch.place.region.is_none_or(|region| region.placement == Placement::Exact);
+    if mode == Mode::Certain && !(touch.is_certain() && is_placed) {
         return None;
     }
+    // GT4Py forgets the region for a field that is read inside an index.
+    let region = touch.place.region.filter(|_| !touch.place.in_index);
     let mut extent = *stage;
     for (axis, sides) in extent.0.iter_mut().enumerate() {
         let mut points = sides.map(|side| side.points);

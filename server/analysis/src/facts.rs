@@ -105,7 +105,7 @@ impl Facts<'_> {
     }
 
     fn access(&self, var: VarId) -> AccessKind {
-        let happens = |touch: &&Touch<'_>| touch.stage.is_none() || self.extents.touches[touch.index].is_some();
+        let happens = |touch: &&Touch<'_>| self.extents.happens(touch);
         let writes = self.effects.writes(var).filter(happens);
         let reads_old_values = self.effects.reads(var).filter(happens).any(|read| {
             let earlier =

@@ -22,8 +22,7 @@ pub struct Footprint {
 pub fn footprints(effects: &Effects<'_>, extents: &Extents) -> Vec<Option<Footprint>> {
     let mut result = vec![Some(Footprint::default()); effects.kernel.vars.len()];
     for stage in effects.stages.iter().rev() {
-        let touches =
-            effects.touches[stage.touches.clone()].iter().filter(|touch| extents.touches[touch.index].is_some());
+        let touches = effects.touches[stage.touches.clone()].iter().filter(|touch| extents.happens(touch));
         // The columns for which the stage is computed: those at which later stages read its temporaries.
         let mut columns = Some(BTreeSet::new());
         for write in touches.clone().filter(|touch| touch.is_write) {

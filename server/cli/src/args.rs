@@ -88,6 +88,11 @@ impl Shared {
         for missing in self.include.iter().filter(|folder| !folder.is_dir()) {
             crate::output::warning(&format!("the import root {} is not a folder", missing.display()));
         }
+        for (name, value) in self.defines.iter().filter(|(_, value)| value == "true" || value == "false") {
+            crate::output::warning(&format!(
+                "`-D {name}={value}` gives a string; Python's booleans are True and False"
+            ));
+        }
         Overrides { defines: self.defines.iter().cloned().collect(), include: self.include.clone() }
     }
 }

@@ -47,7 +47,7 @@ fn plan(facts: Facts<'_>) -> Lowered<Plan> {
             return refuse(statement.span, "no executor takes this statement");
         };
         let mut lowering =
-            Lowering { kernel, interval: &sweep.interval, checks: &mut plan.checks, is_conditional: false };
+            Lowering { kernel, interval: &sweep.interval, checks: &mut plan.checks, conditions: Vec::new() };
         let in_interval = lowering.run_time_interval(facts, sweep)?;
         let mut stages = Vec::new();
         for (statement, extent) in sweep.body.iter().zip(&mut extents) {
@@ -73,7 +73,7 @@ struct Lowering<'a> {
     kernel: &'a Kernel,
     interval: &'a Interval,
     checks: &'a mut Vec<Check>,
-    is_conditional: bool,
+    conditions: Vec<&'a ir::Expr>,
 }
 
 fn index(kind: ExprKind) -> Expr {
@@ -88,14 +88,14 @@ fn level_plus(offset: Expr) -> Expr {
     index(ExprKind::Binary(BinaryOp::Add, Box::new(index(ExprKind::Level)), Box::new(offset)))
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
     /// An interval with a run-time bound sweeps every level, under this condition.
-    fn run_time_interval(&mut self, facts: Facts<'_>, sweep: &ir::Sweep) -> Lowered<Option<Expr>> {
+    fn run_time_interval(&mut self, facts: Facts<'_>, sweep: &'a ir::Sweep) -> Lowered<Option<Expr>> {
         let span = sweep.interval.span;
         if sweep.interval.fixed().is_some() {
             return Ok(None);
         }
-        let mut bound = |bound: &Bound| match bound {
+        let mut bound = |bound: &'a Bound| match bound {
             Bound::Fixed(edge) if edge.anchor == ir::Anchor::Start => {
                 Ok(index(ExprKind::Constant(Scalar::Int(edge.offset))))
             }
@@ -128,41 +128,41 @@ impl Lowering<'_> {
         Ok(Some(test(BinaryOp::And, has_levels, inside)))
     }
 
-    fn conditionally<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.is_conditional, true);
+    fn under<T>(&mut self, condition: &'a ir::Expr, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.conditions.push(condition);
         let result = lower(self);
-        self.is_conditional = outer;
+        self.conditions.pop();
         result
     }
 
-    fn block(&mut self, body: &[ir::Stmt]) -> Lowered<Vec<Stmt>> {
+    fn block(&mut self, body: &'a [ir::Stmt]) -> Lowered<Vec<Stmt>> {
         body.iter().map(|statement| self.statement(statement)).collect()
     }
 
-    fn statement(&mut self, statement: &ir::Stmt) -> Lowered<Stmt> {
+    fn statement(&mut self, statement: &'a ir::Stmt) -> Lowered<Stmt> {
         Ok(match &statement.kind {
             ir::StmtKind::Assign { target, value } => {
                 Stmt::Store { value: self.expression(value)?, address: self.address(target)? }
             }
             ir::StmtKind::If { condition, then, otherwise } => Stmt::If {
                 condition: self.expression(condition)?,
-                then: self.conditionally(|this| this.block(then))?,
-                otherwise: self.conditionally(|this| this.block(otherwise))?,
+                then: self.under(condition, |this| this.block(then))?,
+                otherwise: self.under(condition, |this| this.block(otherwise))?,
             },
             ir::StmtKind::While { condition, body } => Stmt::While {
                 condition: self.expression(condition)?,
-                body: self.conditionally(|this| this.block(body))?,
+                body: self.under(condition, |this| this.block(body))?,
             },
             ir::StmtKind::Region { region, body } => Stmt::Region { edges: region.edges, body: self.block(body)? },
             _ => return refuse(statement.span, "no executor takes this statement"),
         })
     }
 
-    fn boxed(&mut self, expr: &ir::Expr) -> Lowered<Box<Expr>> {
+    fn boxed(&mut self, expr: &'a ir::Expr) -> Lowered<Box<Expr>> {
         self.expression(expr).map(Box::new)
     }
 
-    fn expression(&mut self, expr: &ir::Expr) -> Lowered<Expr> {
+    fn expression(&mut self, expr: &'a ir::Expr) -> Lowered<Expr> {
         let kind = match &expr.kind {
             ir::ExprKind::Literal(value) => ExprKind::Constant(*value),
             ir::ExprKind::Read(read) if self.kernel[read.var].role == Role::Scalar => ExprKind::Parameter(read.var),
@@ -170,13 +170,13 @@ impl Lowering<'_> {
             ir::ExprKind::Level => ExprKind::Level,
             ir::ExprKind::Unary(op, value) => ExprKind::Unary(*op, self.boxed(value)?),
             ir::ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => {
-                ExprKind::Binary(*op, self.boxed(left)?, self.conditionally(|this| this.boxed(right))?)
+                ExprKind::Binary(*op, self.boxed(left)?, self.under(left, |this| this.boxed(right))?)
             }
             ir::ExprKind::Binary(op, left, right) => ExprKind::Binary(*op, self.boxed(left)?, self.boxed(right)?),
             ir::ExprKind::Select(parts) => ExprKind::Select(Box::new([
                 self.expression(&parts[0])?,
-                self.conditionally(|this| this.expression(&parts[1]))?,
-                self.conditionally(|this| this.expression(&parts[2]))?,
+                self.under(&parts[0], |this| this.expression(&parts[1]))?,
+                self.under(&parts[0], |this| this.expression(&parts[2]))?,
             ])),
             ir::ExprKind::Intrinsic(function, value) => ExprKind::Intrinsic(*function, self.boxed(value)?),
             ir::ExprKind::Cast { value, .. } => ExprKind::Cast(self.boxed(value)?),
@@ -188,7 +188,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn integer(&mut self, expr: &ir::Expr) -> Lowered<Expr> {
+    fn integer(&mut self, expr: &'a ir::Expr) -> Lowered<Expr> {
         let value = self.expression(expr)?;
         Ok(if value.dtype == DType::Int64 { value } else { index(ExprKind::Cast(Box::new(value))) })
     }
@@ -198,13 +198,13 @@ impl Lowering<'_> {
         index(ExprKind::Checked(self.checks.len() - 1, Box::new(value)))
     }
 
-    fn address(&mut self, access: &ir::Access) -> Lowered<Address> {
+    fn address(&mut self, access: &'a ir::Access) -> Lowered<Address> {
         let (var, span) = (access.var, access.span);
         let Some((i, j)) = access.offset(Axis::I).zip(access.offset(Axis::J)) else {
             return refuse(span, "this offset is not known");
         };
         let mut address = Address { var, offsets: [i, j, 0], level: None, indices: Vec::new(), span };
-        if is_checked_at_run_time(&self.kernel[var], access, self.interval, self.is_conditional) {
+        if is_checked_at_run_time(&self.kernel[var], access, self.interval, &self.conditions) {
             let level = match &access.offsets[2] {
                 Offset::Constant(offset) => level_plus(index(ExprKind::Constant(Scalar::Int(*offset)))),
                 Offset::Variable(offset) => level_plus(self.integer(offset)?),

@@ -32,7 +32,7 @@ struct RunArguments {
     kernel: Option<String>,
     line: Option<usize>,
     executor: Option<String>,
-    domain: Option<[i64; 3]>,
+    domain: Option<[i32; 3]>,
     args: Option<BTreeMap<String, Value>>,
     externals: Option<BTreeMap<String, Value>>,
 }
@@ -74,7 +74,7 @@ impl Backend {
             kernel: given.kernel,
             line: given.line,
             executor: given.executor,
-            domain: given.domain,
+            domain: given.domain.map(|sizes| sizes.map(i64::from)),
             args: spelt(given.args),
             externals: spelt(given.externals),
             overlays: self

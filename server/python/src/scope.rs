@@ -29,6 +29,10 @@ pub(crate) struct Scope {
     pub exits: Vec<Exit>,
     /// Names that an inner function assigns through `global` or `nonlocal`.
     pub volatile: FxHashSet<Name>,
+    /// Names whose values may be changed in place through an alias, or by an inner function.
+    pub shared: FxHashSet<Name>,
+    /// In the module's scope: the attributes, of whatever object, that any of its code assigns or changes.
+    pub patched: FxHashSet<Name>,
     pub calls: Vec<ExprRef>,
 }
 
@@ -65,15 +69,17 @@ pub(crate) enum Source {
     },
     /// A call of the name's `update` method.
     Update(ExprRef),
-    /// Something that may change a mutable value in place.
+    /// A method call or an assignment to a part, which may change the value in place.
     Mutation,
+    /// It is an argument of a call that is there for its effect.
+    Passed,
     Unknown,
 }
 
 impl Source {
     /// Whether this changes a value that exists already, and does not bind the name.
     pub fn is_in_place(&self) -> bool {
-        matches!(self, Source::SetItem { .. } | Source::Update(_) | Source::Mutation)
+        matches!(self, Source::SetItem { .. } | Source::Update(_) | Source::Mutation | Source::Passed)
     }
 }
 
@@ -136,8 +142,18 @@ fn extent(block: &[Stmt]) -> Range<usize> {
 impl Collector {
     fn scope(&mut self, owner: Owner, parent: Option<ScopeId>, range: Range<usize>, body: &[Stmt]) -> ScopeId {
         let (id, start) = (self.scopes.len(), range.start);
-        let (bindings, volatile) = Default::default();
-        self.scopes.push(Scope { owner, parent, range, bindings, exits: Vec::new(), volatile, calls: Vec::new() });
+        let (bindings, volatile, shared, patched) = Default::default();
+        self.scopes.push(Scope {
+            owner,
+            parent,
+            range,
+            bindings,
+            exits: Vec::new(),
+            volatile,
+            shared,
+            patched,
+            calls: Vec::new(),
+        });
         let saved = (std::mem::replace(&mut self.current, id), self.guard.take(), std::mem::take(&mut self.outer));
         if let Some(function) = self.scopes[id].function().cloned() {
             for parameter in &function.parameters {
@@ -145,8 +161,30 @@ impl Collector {
             }
         }
         self.block(body);
+        self.mark_shared(id);
         (self.current, self.guard, self.outer) = saved;
         id
+    }
+
+    fn mark_shared(&mut self, id: ScopeId) {
+        let (mut aliased, mut outer) = (Vec::new(), Vec::new());
+        for (name, bindings) in &self.scopes[id].bindings {
+            if bindings.iter().all(|binding| binding.source.is_in_place()) {
+                outer.push(name.clone());
+            } else if bindings.iter().any(|binding| binding.source.is_in_place()) {
+                aliased.extend(bindings.iter().filter_map(|binding| match &binding.source {
+                    Source::Value { value, .. } => value.name().cloned(),
+                    _ => None,
+                }));
+            }
+        }
+        self.scopes[id].shared.extend(aliased.iter().cloned());
+        outer.extend(aliased);
+        let mut around = self.scopes[id].parent;
+        while let Some(id) = around {
+            self.scopes[id].shared.extend(outer.iter().cloned());
+            around = self.scopes[id].parent;
+        }
     }
 
     fn bind(&mut self, name: &Name, range: &Range<usize>, source: Source) {
@@ -246,7 +284,7 @@ impl Collector {
     fn bind_unknown(&mut self, target: &Expr, at: usize) {
         match &target.kind {
             ExprKind::Name(name) => self.bind(name, &(at..at), Source::Unknown),
-            ExprKind::Attribute(object, _) | ExprKind::Subscript(object, _) => self.mutated(object, &(at..at)),
+            ExprKind::Attribute(..) | ExprKind::Subscript(..) => self.mutated(target, &(at..at)),
             _ => target.for_each_child(&mut |child| self.bind_unknown(child, at)),
         }
     }
@@ -254,7 +292,13 @@ impl Collector {
     fn mutated(&mut self, object: &Expr, range: &Range<usize>) {
         match &object.kind {
             ExprKind::Name(name) => self.bind(name, range, Source::Mutation),
-            ExprKind::Attribute(inner, _) | ExprKind::Subscript(inner, _) => self.mutated(inner, range),
+            ExprKind::Attribute(inner, name) => {
+                if inner.name().is_none_or(|object| object != "self") {
+                    self.scopes[0].patched.insert(name.clone());
+                }
+                self.mutated(inner, range);
+            }
+            ExprKind::Subscript(inner, _) => self.mutated(inner, range),
             _ => {}
         }
     }
@@ -270,9 +314,7 @@ impl Collector {
         }
         if callee.name().is_none_or(|name| name != "print") {
             let passed = arguments.iter().filter(|argument| argument.kind == ArgumentKind::Positional);
-            passed
-                .filter_map(|argument| argument.value.name())
-                .for_each(|name| self.bind(name, range, Source::Mutation));
+            passed.filter_map(|argument| argument.value.name()).for_each(|name| self.bind(name, range, Source::Passed));
         }
     }
 

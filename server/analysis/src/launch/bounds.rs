@@ -1,6 +1,6 @@
 //! Exact bounds, from the accesses and the actual domain.
 
-use haloscope_ir::{Access, Axis, Diagnostic, Interval, Offset, Var, VarId, counted};
+use haloscope_ir::{Access, Axis, Diagnostic, Expr, ExprKind, Interval, Offset, Var, VarId, counted};
 
 use super::{Checker, Frame};
 use crate::cells::{self, Run};
@@ -9,14 +9,16 @@ use crate::{AccessKind, Touch};
 
 /// Whether the level of an access is left for the executor to check. Every other level, and all that an access does in
 /// I and J, is proven before the launch.
-pub fn is_checked_at_run_time(var: &Var, access: &Access, interval: &Interval, is_conditional: bool) -> bool {
-    let has_levels = var.axes.is_some_and(|axes| axes.has(Axis::K));
-    has_levels
-        && match access.offset(Axis::K) {
-            // A temporary has no halo, so a condition on the level is the usual way to stay inside it.
-            Some(offset) => interval.fixed().is_none() || offset != 0 && is_conditional && !var.is_parameter(),
-            None => true,
-        }
+/// `conditions` are those that the access stands under.
+pub fn is_checked_at_run_time(var: &Var, access: &Access, interval: &Interval, conditions: &[&Expr]) -> bool {
+    // A condition may be what keeps an offset in range. For a temporary, which has no halo, any condition may.
+    let may_guard = |condition: &&Expr| {
+        let mut tests_the_level = false;
+        condition.walk(&mut |part| tests_the_level |= matches!(part.kind, ExprKind::Level));
+        tests_the_level || !var.is_parameter()
+    };
+    let is_proven = |offset| interval.fixed().is_some() && (offset == 0 || !conditions.iter().any(may_guard));
+    var.axes.is_some_and(|axes| axes.has(Axis::K)) && !access.offset(Axis::K).is_some_and(is_proven)
 }
 
 /// The first index and the end of what is touched on one axis, each with a touch that gets that far.
@@ -91,13 +93,13 @@ impl<'a> Checker<'a> {
     /// The levels of a touch, where they can be proven now.
     fn levels(&self, touch: &Touch<'_>, size: i64) -> Option<Run> {
         let effects = self.facts.effects;
-        let (interval, is_conditional) = (&effects.sweep(touch)?.interval, touch.place.guard.is_some());
-        if !is_checked_at_run_time(&effects.kernel[touch.access.var], touch.access, interval, is_conditional) {
+        let interval = &effects.sweep(touch)?.interval;
+        let conditions: Vec<_> = effects.guards_of(touch).map(|guard| effects.guards[guard].condition).collect();
+        if !is_checked_at_run_time(&effects.kernel[touch.access.var], touch.access, interval, &conditions) {
             return cells::levels(effects, touch, size);
         }
-        let constant =
-            |index: &haloscope_ir::Expr| Some(index.constant()?.as_int()?.clamp(-cells::LARGE, cells::LARGE));
-        let edges = interval.fixed().filter(|_| !is_conditional)?;
+        let constant = |index: &Expr| Some(index.constant()?.as_int()?.clamp(-cells::LARGE, cells::LARGE));
+        let edges = interval.fixed().filter(|_| conditions.is_empty())?;
         match &touch.access.offsets[2] {
             Offset::Absolute(level) => constant(level).map(|level| [level, level + 1]),
             Offset::Variable(offset) => constant(offset).map(|offset| edges.map(|edge| edge.at(size) + offset)),

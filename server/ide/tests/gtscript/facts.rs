@@ -24,6 +24,12 @@ fn a_region_counts_from_its_own_edge() {
 }
 
 #[test]
+fn a_field_inside_an_index_ignores_its_region() {
+    let body = "with computation(PARALLEL), interval(...):\n    with horizontal(region[I[-1], :]):\n        out = a[0, 0, n[-1, 0, 0]]";
+    assert_eq!(boundary(body, "n")[0], json!([1, -1]));
+}
+
+#[test]
 fn the_vertical_boundary_follows_the_interval() {
     let body = "with computation(FORWARD):\n    with interval(2, -3):\n        out = a[0, 0, -1] + b[0, 0, n] + b[0, 0, 1 + 1]\n    \
                 with interval(-1, None):\n        out = level[1]";

@@ -22,6 +22,7 @@ fn what_gtscript_forbids() {
         ("out = v", "has data dimensions"),
         ("out = v[0, 0, 0][0, 1]", "1 data dimension"),
         ("if a > 0.0: v = 2.0 * v", "assigned whole only outside"),
+        ("out = (a + b)[1, 0, 0]", "only a field can be indexed"),
         ("out = a // b", "no `//`"),
         ("out = a if a < b < s else b", "chained comparison"),
         ("out = a if n else b", "must be boolean"),
@@ -37,6 +38,7 @@ fn what_gtscript_forbids() {
         ("if __INLINED(mode > 0): out = a", "only externals and constants"),
         ("with interval(0, 1): out = a", "inside an interval"),
         ("with horizontal(region[J[0], :]): out = a", "in I, not in J"),
+        ("with horizontal(region[I[1], :]): out = a", "`I[0]`, `I[-1]` or a constant"),
         ("with horizontal(region[mode, :]): out = a", "must be known"),
     ] {
         let findings =
@@ -86,6 +88,22 @@ def k(a: F, out: F):
         if positive(a):
          # ^^^^^^^^^^^ invalid-construct: in the condition
             out = a
+",
+    );
+}
+
+#[test]
+fn what_python_does_around_a_stencil_is_no_error() {
+    check(
+        "
+from math import *
+DT = None
+def late(x):
+    return x
+gtscript.function(late)
+def k(a: F, b: F):
+    with computation(PARALLEL) as order, interval(...):
+        a = pi * DT * late(b.at(K=0))
 ",
     );
 }

@@ -67,7 +67,7 @@ with computation(PARALLEL), interval(...):
     if a > 0.0:
         t = a
     out = t[1, 0, 0] if a[1, 0, 0] > 0.0 else 0.0
-    out += t[1, 0, 0] if b > 0.0 else 0.0
+    out += t[1, 0, 0] if a > 0.0 else 0.0
          # ^^^^^^^^^^ uninitialized-read",
     );
 }

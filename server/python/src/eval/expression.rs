@@ -85,7 +85,11 @@ impl Evaluator<'_> {
             ExprKind::Name(name) => self.lookup(place, name),
             ExprKind::Attribute(object, name) => self.step(Some(Value::Unknown), |this| {
                 let object = this.resolve(place, object)?;
-                this.attribute(&object, name)
+                let value = this.attribute(&object, name);
+                // As in `settings.DT = 2.0`, anywhere in this module.
+                let is_patched = this.module(place.frame).scopes[0].patched.contains(name);
+                let is_data = !matches!(value, Some(Value::Module(_) | Value::Library(_) | Value::Function(_)));
+                if is_patched && is_data { Some(Value::Unknown) } else { value }
             }),
             _ => Some(self.eval(place, expr)),
         }

@@ -38,6 +38,11 @@ const PYTHON_BUILTINS: &str = "abs all any ascii bin bool breakpoint bytearray b
     property range repr reversed round set setattr slice sorted staticmethod str sum super tuple type vars zip Ellipsis \
     NotImplemented Exception AssertionError NotImplementedError RuntimeError TypeError ValueError";
 
+const MATH_NAMES: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil comb copysign cos cosh degrees dist e erf erfc \
+    exp exp2 expm1 fabs factorial floor fma fmod frexp fsum gamma gcd hypot inf isclose isfinite isinf isnan isqrt lcm \
+    ldexp lgamma log log10 log1p log2 modf nan nextafter perm pi pow prod radians remainder sin sinh sqrt sumprod tan \
+    tanh tau trunc ulp";
+
 pub(super) fn module(dotted: &str) -> Option<Value> {
     if GTSCRIPT_MODULES.contains(&dotted) {
         return Some(Value::Library("gtscript".into()));
@@ -112,6 +117,8 @@ pub(super) fn star_member(path: &str, name: &str) -> Option<Value> {
     match path {
         "gtscript" => gtscript_name(name),
         "typing" | "enum" => name.starts_with(char::is_uppercase).then_some(Value::Unknown),
+        "math" => MATH_NAMES.split_ascii_whitespace().any(|own| own == name).then(|| attribute(path, name)),
+        "numpy" if name.starts_with(|c: char| c.is_uppercase() || c == '_') => None,
         _ => builtin(name).or_else(|| Some(attribute(path, name)).filter(Value::is_known)).or(Some(Value::Unknown)),
     }
 }

@@ -7,7 +7,7 @@ use haloscope_ir::Name;
 
 use super::{Definition, Evaluator, FrameId, Place, Value, library};
 use crate::imports::Location;
-use crate::scope::{Binding, Guard, GuardKind, Owner, Source, guards};
+use crate::scope::{Binding, Guard, GuardKind, Owner, Scope, Source, guards};
 use crate::syntax::{ExprKind, Import};
 
 impl Evaluator<'_> {
@@ -45,6 +45,12 @@ impl Evaluator<'_> {
         if scope.volatile.contains(name) {
             return Some(Value::Unknown);
         }
+        let value = self.last_binding(place, scope, name)?;
+        let is_stale = scope.shared.contains(name) && matches!(value, Value::Dict(_) | Value::Namespace(_));
+        Some(if is_stale { Value::Unknown } else { value })
+    }
+
+    fn last_binding(&mut self, place: Place, scope: &Scope, name: &Name) -> Option<Value> {
         let own = scope.bindings.get(name).map_or(&[][..], Vec::as_slice);
         let in_same_loop = |guard: &Guard| matches!(guard.kind, GuardKind::Repeated) && guard.range.contains(&place.at);
         if own.iter().any(|binding| binding.range.end > place.at && guards(&binding.guard).any(in_same_loop)) {
@@ -159,6 +165,9 @@ impl Evaluator<'_> {
                 Rc::make_mut(&mut dict).update(&self.arguments(place, arguments).into_dict());
                 Value::Dict(dict)
             }
+            // `gtscript.function(f)` marks `f` itself.
+            (Value::Function(function), Source::Passed) => Value::Function(Definition { is_wrapped: true, ..function }),
+            (class @ Value::Class(_), Source::Passed) => class,
             (Value::Dict(_) | Value::Sequence(_) | Value::Namespace(_) | Value::Class(_), _) => Value::Unknown,
             (unchanged, _) => unchanged,
         }

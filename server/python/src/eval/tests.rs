@@ -62,6 +62,11 @@ fn what_can_change_unseen_is_unknown() {
     assert_eq!(x("import m\nD = {'a': 1}\nm.fill(D)\nX = D['a']"), Value::Unknown);
     assert_eq!(x("import m\nX = {'a': 1, **m.more}['a']"), Value::Unknown);
     assert_eq!(x("X = 1\nfrom absent import *"), Value::Unknown);
+    assert_eq!(x("from math import *\nA = 2\nfrom math import *\nX = A * floor(pi)"), Value::int(6));
+    assert_eq!(x("D = {'a': 1}\ndef setup():\n    D['a'] = 2\nsetup()\nX = D['a']"), Value::Unknown);
+    assert_eq!(x("D = {'a': 1}\nE = D\nE['a'] = 2\nX = D['a']"), Value::Unknown);
+    let patched = [("main.py", "import settings\nsettings.N = 2\nX = settings.N"), ("settings.py", "N = 1")];
+    assert_eq!(x_in(&patched, &[]), Some(Value::Unknown));
     assert_eq!(x("try:\n    import cupy\n    X = True\nexcept ImportError:\n    X = False"), Value::Unknown);
 }
 

@@ -1,12 +1,14 @@
 //! `with` blocks: computations, vertical intervals and horizontal regions.
 
-use haloscope_ir::{self as ir, Anchor, Axis, Bound, DType, Edge, Interval, Order, Placement, Region, Sweep};
+use haloscope_ir::{
+    self as ir, Anchor, Axis, BinaryOp, Bound, DType, Edge, Interval, Order, Placement, Region, Scalar, Sweep,
+};
 
 use super::Lowering;
 use super::access::MAX_OFFSET;
 use super::names::Constant;
 use crate::eval::Value;
-use crate::syntax::{Argument, ArgumentKind, Expr, ExprKind, ExprRef, Stmt};
+use crate::syntax::{Argument, ArgumentKind, Expr, ExprKind, ExprRef, Operator, Prefix, Stmt};
 
 /// GT4Py takes a region's edge this far out for no edge at all.
 const UNBOUNDED: i64 = 10_000;
@@ -148,13 +150,17 @@ impl Lowering<'_, '_> {
     /// One bound of an interval; `open` is what `None` stands for, where it is allowed.
     fn level(&mut self, expr: &Expr, open: Option<Edge>) -> Bound {
         let fixed = match self.constant(expr) {
+            Constant::Known(_) | Constant::Unknown if !is_plain_bound(expr, false) => None,
             Constant::Known(Value::None) => open,
             Constant::Known(value) => edge(&value),
             Constant::Runtime => return self.runtime_level(expr),
             Constant::Unknown => return Bound::Unknown,
         };
         fixed.map(Bound::Fixed).unwrap_or_else(|| {
-            self.invalid(&expr.range, "an interval's bound is a level; only its end can be `None`");
+            self.invalid(
+                &expr.range,
+                "an interval's bound is a sum of integers and constants; only its end can be `None`",
+            );
             Bound::Unknown
         })
     }
@@ -217,6 +223,9 @@ impl Lowering<'_, '_> {
     /// `None` where it is not known, and `Some(None)` where it is open.
     fn region_edge(&mut self, expr: &Expr, axis: Axis) -> Option<Option<Edge>> {
         let problem = match self.constant(expr) {
+            Constant::Known(_) | Constant::Unknown if !is_plain_bound(expr, true) => {
+                format!("a region's edge is `{axis}[0]`, `{axis}[-1]` or a constant, plus or minus integers")
+            }
             Constant::Unknown => return None,
             Constant::Known(Value::None) => return Some(None),
             Constant::Known(Value::AxisIndex(other, _))
@@ -231,6 +240,23 @@ impl Lowering<'_, '_> {
         };
         self.invalid(&expr.range, problem);
         None
+    }
+}
+
+/// GT4Py reads bounds with a parser of their own, which knows only sums and, in a region, the two ends of an axis.
+fn is_plain_bound(expr: &Expr, in_region: bool) -> bool {
+    match &expr.kind {
+        ExprKind::Number(_) | ExprKind::None | ExprKind::Name(_) | ExprKind::Attribute(..) => true,
+        ExprKind::Unary(Prefix::Minus, inner) => is_plain_bound(inner, in_region),
+        ExprKind::Binary(Operator::Shared(BinaryOp::Add | BinaryOp::Subtract), left, right) => {
+            is_plain_bound(left, in_region) && is_plain_bound(right, in_region)
+        }
+        ExprKind::Subscript(axis, index) => {
+            let is_inner_point = matches!(index.kind, ExprKind::Number(point) if point != Scalar::Int(0))
+                || matches!(&index.kind, ExprKind::Unary(_, inner) if matches!(inner.kind, ExprKind::Number(Scalar::Int(2..))));
+            in_region && axis.name().is_some_and(|name| Axis::from_name(name).is_some()) && !is_inner_point
+        }
+        _ => false,
     }
 }
 

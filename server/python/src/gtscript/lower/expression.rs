@@ -17,13 +17,14 @@ impl Lowering<'_, '_> {
         let problem = match &expr.kind {
             ExprKind::Number(value) => return self.literal(*value, None, span),
             _ if expr.first_name().is_some_and(|name| !self.is_variable(name)) => return self.named_constant(expr),
-            ExprKind::Call(callee, arguments) => {
-                return match callee.name().and_then(|name| builtins::function(name)) {
-                    Some(builtin) => self.builtin(builtin, arguments, expr),
-                    None => {
-                        self.call_result(expr).map(|result| self.read(result)).unwrap_or_else(|| self.unknown(expr))
-                    }
-                };
+            ExprKind::Call(callee, arguments)
+                if let Some(builtin) = callee.name().and_then(|name| builtins::function(name)) =>
+            {
+                return self.builtin(builtin, arguments, expr);
+            }
+            ExprKind::Call(..) if let Some(result) = self.call_result(expr) => return self.read(result),
+            ExprKind::Call(callee, _) if let ExprKind::Attribute(base, _) = &callee.kind => {
+                return self.indexed_non_field(base, expr);
             }
             ExprKind::Unary(prefix, operand) => {
                 let operand = self.expression(operand);
@@ -44,16 +45,7 @@ impl Lowering<'_, '_> {
                 let parts = [condition, cast(then, dtype, true), cast(otherwise, dtype, true)];
                 return ir::Expr { kind: ir::ExprKind::Select(Box::new(parts)), dtype, span };
             }
-            ExprKind::Subscript(base, _) => {
-                // What is wrong with the base itself, such as a misspelling, says more.
-                let gaps = self.kernel.gaps.len();
-                self.expression(base);
-                if self.kernel.gaps.len() > gaps {
-                    self.kernel.gaps[gaps].affects_facts = true;
-                    return self.unknown(expr);
-                }
-                "only a field can be subscripted"
-            }
+            ExprKind::Subscript(base, _) => return self.indexed_non_field(base, expr),
             ExprKind::Compare(_, rest) if rest.len() > 1 => "GTScript has no chained comparison; join two with `and`",
             ExprKind::Binary(Operator::FloorDivide, ..) => "GTScript has no `//`; write `floor(a / b)`",
             ExprKind::Binary(Operator::MatrixMultiply, ..) => "`@` can only be assigned to a whole vector field",
@@ -63,6 +55,17 @@ impl Lowering<'_, '_> {
         };
         self.invalid(&expr.range, problem);
         self.unknown(expr)
+    }
+
+    /// What is wrong with the base itself, such as a misspelling, says more than that it is no field.
+    fn indexed_non_field(&mut self, base: &Expr, whole: &Expr) -> ir::Expr {
+        let gaps = self.kernel.gaps.len();
+        self.expression(base);
+        match self.kernel.gaps.get_mut(gaps) {
+            Some(gap) => gap.affects_facts = true,
+            None => self.invalid(&whole.range, "only a field can be indexed"),
+        }
+        self.unknown(whole)
     }
 
     pub(super) fn condition(&mut self, expr: &Expr) -> ir::Expr {
@@ -110,6 +113,8 @@ impl Lowering<'_, '_> {
             Some(Value::Axis(axis, 0)) => {
                 self.invalid(&expr.range, format!("`{axis}` has no value in a stencil; only `K` has"))
             }
+            // A global that is `None` is one that another module fills in.
+            Some(Value::None) => self.unresolved(expr, &Value::None, false),
             Some(value) if value.is_known() && !expr.name().is_some_and(|name| self.assumed.contains(name)) => {
                 let name = self.text(&expr.range).to_owned();
                 self.reject(

@@ -27,13 +27,6 @@ impl Lowering<'_, '_> {
     pub(super) fn call_result(&mut self, call: &Expr) -> Option<Access> {
         let ExprKind::Call(callee, _) = &call.kind else { return None };
         if !self.is_function_call(call) {
-            if callee.name().is_none() {
-                self.expression(match &callee.kind {
-                    ExprKind::Attribute(field, _) => field,
-                    _ => callee,
-                });
-                self.gap(GapKind::Name, "at", self.span(&call.range), true);
-            }
             return None;
         }
         let (name, span) = (format!("{}(…)", self.text(&callee.range)), self.span(&call.range));

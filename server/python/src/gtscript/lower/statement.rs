@@ -15,7 +15,7 @@ impl Lowering<'_, '_> {
         match &statement.kind {
             StmtKind::Import(imports) => imports.iter().for_each(|import| self.import(import)),
             StmtKind::Expr(expr) => self.expression_statement(statement, expr),
-            StmtKind::With { items, targets, body } if targets.is_empty() => self.with(statement, items, body),
+            StmtKind::With { items, body, .. } => self.with(statement, items, body),
             StmtKind::If { condition, then, otherwise } if let Some([only]) = condition.call_of("__INLINED") => {
                 self.compile_time_if(&only.value, then, otherwise, span);
             }
@@ -48,7 +48,12 @@ impl Lowering<'_, '_> {
             _ => {
                 let keyword: String =
                     self.text(&statement.range).chars().take_while(char::is_ascii_alphabetic).collect();
-                self.unsupported(statement, &format!("GTScript has no such `{keyword}` statement"));
+                let what = if keyword == "while" {
+                    "`else` on a `while`".to_owned()
+                } else {
+                    format!("such `{keyword}` statement")
+                };
+                self.unsupported(statement, &format!("GTScript has no {what}"));
             }
         }
     }
