@@ -1,0 +1,151 @@
+//! What kernels compute. Every case runs on every executor.
+
+use std::fs;
+
+use crate::project::{Done, Project};
+
+const EXECUTORS: [&str; 2] = ["interp", "cpu"];
+
+/// Runs a body on one column of four levels, where `a` is 1.5, -2.5, 0.5, 4 and `n` is 2, -7, 0, 1.
+#[track_caller]
+fn assert_column(body: &str, expected: [f64; 4]) {
+    let body: String = body.lines().map(|line| format!("    {line}\n")).collect();
+    let project = Project::new(&format!("def k(a: F, n: Field[np.int32], out: F, top: int = 3):\n{body}"));
+    project.save("a.npy", &[1, 1, 4], [1.5, -2.5, 0.5, 4.0]);
+    project.save("n.npy", &[1, 1, 4], [2i32, -7, 0, 1]);
+    project.save("zero.npy", &[1, 1, 4], [0.0; 4]);
+    for executor in EXECUTORS {
+        project.json(&format!("run k.py --executor {executor} --arg a=a.npy --arg n=n.npy --arg out=zero.npy --origin 0,0,0 --domain 1,1,4 --out out"), 0);
+        assert_eq!(
+            format!("{:?}", project.load::<f64>("out/out.npy").1),
+            format!("{expected:?}"),
+            "{body} on {executor}"
+        );
+    }
+}
+
+#[track_caller]
+fn assert_values(expression: &str, expected: [f64; 4]) {
+    assert_column(&format!("with computation(PARALLEL), interval(...):\n    out = {expression}"), expected);
+}
+
+#[test]
+fn arithmetic_is_gtscripts() {
+    assert_values("n % 2 + 10 * mod(a, -2.0)", [-5.0, -4.0, -15.0, 1.0]);
+    assert_values("round(a) + 10 * round_away_from_zero(a)", [22.0, -32.0, 10.0, 44.0]);
+    assert_values("int(a) + n ** 2", [5.0, 47.0, 0.0, 5.0]);
+    assert_values("n / 3", [2.0f32, -7.0, 0.0, 1.0].map(|n| f64::from(n / 3.0)));
+    assert_values("n * int32(2000000000)", [-294967296.0, -1115098112.0, 0.0, 2e9]);
+    assert_values("1.0 if isnan(min(1.0, sqrt(a))) and isnan(max(sqrt(a), 1.0)) else float(K)", [0.0, 1.0, 2.0, 3.0]);
+}
+
+#[test]
+fn statements_run_in_gtscripts_order() {
+    assert_column(
+        "with computation(PARALLEL), interval(...):\n    t = 0\n    t = t + a\n    u = a\n    u, out = t, u",
+        [1.0, -2.0, 0.0, 4.0],
+    );
+    assert_column("with computation(BACKWARD), interval(0, -1):\n    out = out[0, 0, 1] + a", [-0.5, -2.0, 0.5, 0.0]);
+    assert_column("with computation(FORWARD), interval(0, -1):\n    out[0, 0, 1] = out + a", [0.0, 1.5, -1.0, -0.5]);
+    assert_column(
+        "with computation(PARALLEL), interval(...):\n    while out < a:\n        out += 1.0",
+        [2.0, 0.0, 1.0, 4.0],
+    );
+    assert_column("with computation(PARALLEL), interval(1, top):\n    out = a[0, 0, 1]", [0.0, 0.5, 4.0, 0.0]);
+    assert_column(
+        "with computation(PARALLEL), interval(...):\n    with horizontal(region[I[0], :], region[:, J[-1]]):\n        out += 1.0",
+        [2.0; 4],
+    );
+}
+
+#[test]
+fn an_index_is_checked_only_where_it_is_used() {
+    assert_values("a[0, 0, -1] if K > 0 else 0.0", [0.0, 1.5, -2.5, 0.5]);
+    assert_values("a[0, 0, n] if n >= 0 and K < 3 else a.at(K=1)", [0.5, -2.5, 0.5, -2.5]);
+    assert_column(
+        "with computation(PARALLEL), interval(...):\n    t = a\nwith computation(PARALLEL), interval(...):\n    if K > 0:\n        out = t[0, 0, -1]",
+        [0.0, 1.5, -2.5, 0.5],
+    );
+}
+
+#[test]
+fn an_index_from_the_data_cannot_leave_its_array() {
+    for (body, problem) in [
+        ("interval(...):\n        out = a[0, 0, n]", "`a` is accessed at index 5 in K, but it has only 0 to 3"),
+        (
+            "interval(...):\n        out = table.A[n]",
+            "`table` is accessed at index 3 in data dimension 1, but it has only 0 to 2",
+        ),
+        ("interval(0, top):\n        out = 1.0", "a bound of this interval is 9 in K, outside 0 to 4"),
+    ] {
+        let project = Project::new(&format!(
+            "def k(a: F, n: Field[int], table: GlobalTable[(float, (3,))], out: F, top: int):\n    with computation(PARALLEL), {body}\n"
+        ));
+        project.save("n.npy", &[1, 1, 4], [0i64, 0, 3, 0]);
+        for executor in EXECUTORS {
+            let refusal = project
+                .json(&format!("run k.py --executor {executor} --domain 1,1,4 --arg n=n.npy --arg top=9 --out out"), 1);
+            assert_eq!(
+                [&refusal["diagnostics"][0]["code"], &refusal["diagnostics"][0]["message"]],
+                ["out-of-bounds", problem]
+            );
+            assert!(!project.path("out").exists());
+        }
+    }
+}
+
+#[test]
+fn a_result_is_whole_and_of_one_execution() {
+    let project = Project::new(
+        "def k(q: F, m: Field[IJ, (np.int16, (2, 2))], v: Field[(np.float32, (2,))]):\n    \
+         with computation(FORWARD), interval(...):\n        t = q[1, 0, 0]\n        v += m.T @ v + t[-2, 0, 0]\n",
+    );
+    project.save("q.npy", &[3, 1, 1], [100.0, 200.0, 300.0]);
+    project.save("m.npy", &[2, 1, 2, 2], [0i16, 0, 0, 0, 1, 2, 3, 4]);
+    project.save("v.npy", &[3, 1, 1, 2], [7.0f32, 8.0, 1.0, 10.0, 5.0, 6.0]);
+    let before = fs::read(project.path("v.npy")).unwrap();
+    for executor in EXECUTORS {
+        let flags = "--arg q=q.npy --arg m=m.npy --arg v=v.npy --origin 1,0,0 --repeat 4 --out out";
+        let report = project.json(&format!("run k.py --executor {executor} {flags}"), 0);
+        assert_eq!(report["domain"], serde_json::json!([1, 1, 1]));
+        // The elements are assigned in turn, so the second sees the new first.
+        assert_eq!(project.load::<f32>("out/v.npy"), (vec![3, 1, 1, 2], vec![7.0, 8.0, 132.0, 414.0, 5.0, 6.0]));
+        assert_eq!(fs::read_dir(project.path("out")).unwrap().count(), 1);
+    }
+    assert_eq!(fs::read(project.path("v.npy")).unwrap(), before);
+}
+
+#[test]
+fn builds_are_cached_and_a_damaged_entry_is_built_again() {
+    let project = Project::new("def k(a: F):\n    with computation(PARALLEL), interval(...):\n        a *= 2.0\n");
+    let run = |flags: &str| {
+        let mut command = project.command(&format!("run k.py --executor cpu --format json {flags}"));
+        Done::of(command.env("HALOSCOPE_CACHE_DIR", project.path("cache"))).json(0)["cached"].clone()
+    };
+    assert_eq!([run(""), run("--domain 5,6,7 --threads 3 --verify")], [false, true]);
+    for entry in fs::read_dir(project.path("cache")).unwrap().map(|entry| entry.unwrap().path()) {
+        fs::write(&entry, &fs::read(&entry).unwrap()[..60]).unwrap();
+    }
+    assert_eq!(run(""), false);
+}
+
+#[test]
+fn no_name_of_the_source_reaches_the_compiler() {
+    let project = Project::new(
+        "def unusual(register: F, peculiar: float):\n    with computation(PARALLEL), interval(...):\n        register = peculiar\n",
+    );
+    let source = project.run("run k.py --emit").stdout;
+    assert!(source.contains("hs_run") && !["unusual", "register", "peculiar"].iter().any(|name| source.contains(name)));
+}
+
+#[test]
+fn an_endless_kernel_times_out() {
+    let project = Project::new(
+        "def k(a: F):\n    with computation(PARALLEL), interval(...):\n        while a > 0.0:\n            a += 0.0\n",
+    );
+    for executor in EXECUTORS {
+        let refusal = project.json(&format!("run k.py --executor {executor} --timeout 0.5 --out out"), 1);
+        assert_eq!(refusal["diagnostics"][0]["code"], "run-failed");
+        assert!(!project.path("out").exists());
+    }
+}

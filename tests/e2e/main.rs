@@ -1,0 +1,9 @@
+//! The real binary, as it is typed and as an editor drives it.
+
+mod check;
+mod client;
+mod docs;
+mod executors;
+mod launches;
+mod lsp;
+mod project;
