@@ -71,7 +71,7 @@ def result_of(stencil, inputs):
     return arrays
 
 
-def compare_results(path, flags, stencil, seed):
+def differing_results(path, flags, stencil, seed):
     inputs = random_arrays(stencil, seed)
     for name, array in inputs.items():
         np.save(path.parent / f"{name}.npy", array)
@@ -82,8 +82,8 @@ def compare_results(path, flags, stencil, seed):
     assert "outputs" in report, report
     assert not any(comparison["mismatches"] for comparison in report["comparisons"]), "cpu and interp differ"
     ours = {name: np.load(path.parent / "out" / f"{name}.npy") for name in report["outputs"]}
-    for name, theirs in result_of(stencil, inputs).items():
-        assert np.allclose(ours.get(name, inputs[name]), theirs, 1e-5, 1e-5), f"the results differ in {name}"
+    theirs = result_of(stencil, inputs)
+    return [name for name in inputs if not np.allclose(ours.get(name, inputs[name]), theirs[name], 1e-5, 1e-5)]
 
 
 def check(seed, folder):
@@ -95,7 +95,9 @@ def check(seed, folder):
     errors = [finding["message"] for finding in findings if finding["severity"] == "error"]
     uninitialized = [finding["message"] for finding in findings if finding["code"] == "uninitialized-read"]
     try:
-        stencil = build(path, generator.backend, generator.externals)
+        with warnings.catch_warnings(record=True) as doubts:
+            warnings.simplefilter("always")
+            stencil = build(path, generator.backend, generator.externals)
     except Exception as refusal:
         is_foreseen = errors or any("before its first assignment" in message for message in uninitialized)
         # A backend also trips over a temporary that is read at an offset where it can have no value.
@@ -106,7 +108,10 @@ def check(seed, folder):
     compare_facts(stencil, haloscope("inspect", path, *flags)["kernels"][0])
     if errors or uninitialized:
         return "same facts, no defined result"
-    compare_results(path, flags, stencil, seed)
+    differing = differing_results(path, flags, stencil, seed)
+    if differing and any("may be uninitialized" in str(doubt.message) for doubt in doubts):
+        return "same facts, other results where only GT4Py warns of an unwritten read"
+    assert not differing, f"the results differ in {differing}"
     return "same facts and results"
 
 

@@ -257,8 +257,8 @@ struct Inputs<'a, 'k> {
 impl Inputs<'_, '_> {
     fn of_term(&mut self, term: &Expr, at: usize) -> FxHashSet<VarId> {
         self.seen.clear();
-        let mut pending = vec![term];
-        while let Some(expr) = pending.pop() {
+        let (mut pending, mut guards) = (vec![term], FxHashSet::default());
+        while let Some(expr) = pending.pop().filter(|_| self.is_free) {
             let mut has_read = false;
             expr.walk(&mut |part| match &part.kind {
                 ExprKind::Read(read) => {
@@ -271,9 +271,8 @@ impl Inputs<'_, '_> {
                         for write in writes.filter(|_| !is_untouched) {
                             self.is_free &= write.value.is_some();
                             pending.extend(write.value);
-                            pending.extend(
-                                self.effects.guards_of(write).map(|guard| self.effects.guards[guard].condition),
-                            );
+                            let fresh = self.effects.guards_of(write).take_while(|&guard| guards.insert(guard));
+                            pending.extend(fresh.map(|guard| self.effects.guards[guard].condition));
                         }
                     }
                 }

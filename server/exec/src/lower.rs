@@ -6,7 +6,6 @@ use haloscope_analysis::rules::describe_gap;
 use haloscope_ir::{
     self as ir, Axis, BinaryOp, Bound, DType, Diagnostic, Edge, GapKind, Interval, Kernel, Offset, Role, Scalar, Span,
 };
-use rustc_hash::FxHashSet;
 
 use crate::plan::{Address, Check, Expr, ExprKind, Limit, Plan, Stage, Stmt, Storage, Sweep};
 use crate::rules::NOT_RUNNABLE;
@@ -19,10 +18,8 @@ fn refuse<T>(span: Span, message: impl Into<String>) -> Lowered<T> {
 
 pub(crate) fn lower(facts: Facts<'_>) -> Result<Plan, Vec<Diagnostic>> {
     let kernel = facts.effects.kernel;
-    let mut causes = FxHashSet::default();
-    let distinct = kernel.gaps.iter().filter(|gap| causes.insert(gap.missing_package.as_ref().unwrap_or(&gap.subject)));
     let rule = |kind| if kind == GapKind::External { &MISSING_ARGUMENT } else { &NOT_RUNNABLE };
-    let gaps: Vec<_> = distinct.filter_map(|gap| describe_gap(gap, rule(gap.kind))).collect();
+    let gaps: Vec<_> = kernel.distinct_gaps(|_| true).filter_map(|gap| describe_gap(gap, rule(gap.kind))).collect();
     if !gaps.is_empty() {
         return Err(gaps);
     }

@@ -131,7 +131,7 @@ impl Analysis {
                 }
             }
             least_levels.push(facts.min_k_size());
-            for gap in variant.kernel.gaps.iter().filter(|gap| gap.affects_facts) {
+            for gap in variant.kernel.distinct_gaps(|gap| gap.affects_facts) {
                 let cause = match (&gap.missing_package, rules::describe_gap(gap, &NOT_ANALYZED)) {
                     (Some(package), _) => format!("`{package}` was not found"),
                     (None, Some(diagnostic)) => diagnostic.message,

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::ops::Index;
 
 use crate::{Access, Axes, CallId, DType, Expr, Interval, Name, Order, Region, Scalar, Span};
@@ -31,6 +32,15 @@ impl Kernel {
     /// Whether all that the facts depend on was resolved.
     pub fn is_complete(&self) -> bool {
         self.gaps.iter().all(|gap| !gap.affects_facts)
+    }
+
+    /// The first of the `wanted` gaps for each cause. One missing package would otherwise mark every parameter.
+    pub fn distinct_gaps(&self, wanted: impl Fn(&Gap) -> bool) -> impl Iterator<Item = &Gap> {
+        let mut causes = HashSet::new();
+        self.gaps.iter().filter(move |gap| {
+            let own = (gap.kind != GapKind::Type).then_some(&gap.subject);
+            wanted(gap) && causes.insert(gap.missing_package.as_ref().or(own))
+        })
     }
 
     /// The calls that led to `span`, innermost first.
@@ -107,6 +117,8 @@ pub enum GapKind {
     Name,
     /// A parameter or a temporary whose type could not be resolved.
     Type,
+    /// A string, as in `Field["real"]`, for which the build gives no dtype that can be seen.
+    TypeName,
     /// Source that has an error of its own, which is reported where it stands.
     Invalid,
     /// Source that does not parse.

@@ -21,6 +21,8 @@ pub struct Module {
     pub(crate) damage: Vec<Damage>,
     /// It may define names in ways that no statement shows.
     pub(crate) is_dynamic: bool,
+    /// Under `from __future__ import annotations`, every annotation is a string.
+    pub(crate) has_lazy_annotations: bool,
 }
 
 /// A place where a scope's syntax tree is not the whole truth.
@@ -38,7 +40,15 @@ impl Module {
             Ok(parsed) => parsed,
             Err(limit) => {
                 let (scopes, refusal) = (scope::collect(&[], file.text.len()), Some(limit));
-                return Module { file, comments: Vec::new(), refusal, scopes, damage: Vec::new(), is_dynamic: true };
+                return Module {
+                    file,
+                    comments: Vec::new(),
+                    refusal,
+                    scopes,
+                    damage: Vec::new(),
+                    is_dynamic: true,
+                    has_lazy_annotations: false,
+                };
             }
         };
         let converted = syntax::convert(&parsed.tree, &file.text);
@@ -73,7 +83,8 @@ impl Module {
             .iter()
             .any(|marker| file.text.contains(marker))
             || scopes[0].bindings.contains_key("__getattr__");
-        Module { file, comments: parsed.comments, refusal: None, scopes, damage, is_dynamic }
+        let has_lazy_annotations = file.text.contains("from __future__ import") && file.text.contains("annotations");
+        Module { file, comments: parsed.comments, refusal: None, scopes, damage, is_dynamic, has_lazy_annotations }
     }
 
     pub(crate) fn damage_in(&self, scope: ScopeId) -> impl Iterator<Item = &Damage> {

@@ -81,7 +81,7 @@ impl Race {
         let is_declared_earlier = || {
             let var = read.access.var;
             effects.kernel[var].is_parameter()
-                || certain_writes(effects, var).any(|first| first.place.sweep < read.place.sweep)
+                || certain_writes(effects, var).next().is_some_and(|first| first.place.sweep < read.place.sweep)
         };
         let in_own_region = |touch: &Touch<'_>| touch.place.region.is_some_and(|region| !region.in_header);
         if read.statement == write.statement {

@@ -1,17 +1,11 @@
 use haloscope_ir::rules::NOT_ANALYZED;
 use haloscope_ir::{Diagnostic, Gap, GapKind, Rule};
-use rustc_hash::FxHashSet;
 
 use crate::Effects;
 
 pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
-    let mut causes = FxHashSet::default();
-    for gap in effects.kernel.gaps.iter().filter(|gap| gap.affects_facts) {
-        // One missing package would otherwise mark every parameter.
-        if causes.insert(gap.missing_package.as_ref().unwrap_or(&gap.subject)) {
-            report.extend(describe_gap(gap, &NOT_ANALYZED));
-        }
-    }
+    let gaps = effects.kernel.distinct_gaps(|gap| gap.affects_facts);
+    report.extend(gaps.filter_map(|gap| describe_gap(gap, &NOT_ANALYZED)));
 }
 
 /// Says what could not be worked out and how to supply it; `None` for a gap that has an error of its own.
@@ -23,6 +17,9 @@ pub fn describe_gap(gap: &Gap, rule: &'static Rule) -> Option<Diagnostic> {
         GapKind::External => rule
             .at(gap.span, format!("the external `{subject}` has no known value"))
             .help(format!("give it with `-D {subject}=VALUE`, or under `[defines]` in haloscope.toml")),
+        GapKind::TypeName => rule
+            .at(gap.span, format!("the type name \"{subject}\" has no known dtype"))
+            .help(format!("give it with `-D {subject}=float64`, or under `[defines]` in haloscope.toml")),
         GapKind::Name => rule.at(gap.span, format!("`{subject}` cannot be resolved without running Python")),
         GapKind::Type => {
             rule.at(gap.span, format!("the type of `{subject}` cannot be resolved without running Python"))

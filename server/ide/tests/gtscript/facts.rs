@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fixture::{check, facts, kernel};
+use crate::fixture::{check, facts, facts_with, kernel};
 
 fn boundary(body: &str, field: &str) -> Value {
     facts(&kernel(body))["fields"][field]["boundary"].clone()
@@ -95,6 +95,15 @@ def k(a: FloatField, area: FloatFieldIJ, m: FloatField, out: FloatField, dt: Flo
     assert_eq!([&kernel["fields"]["a"]["dtype"], &kernel["fields"]["a"]["axes"]], [&Value::Null; 2]);
     assert_eq!(kernel["fields"]["area"]["boundary"], json!([null, null, null]));
     assert_eq!(kernel["parameters"], json!({ "dt": { "access": "read", "dtype": null } }));
+}
+
+#[test]
+fn a_type_named_by_a_string_can_be_defined() {
+    let fixture = "def k(a: Field['real'], b: Field[IJ, 'real'], gain: 'real'):\n    with computation(PARALLEL), interval(...):\n        a = gain * b\n";
+    assert_eq!(facts(fixture)["unresolved"][0], "the type name \"real\" has no known dtype");
+    let kernel = facts_with(fixture, &[("real", "float32")]);
+    assert_eq!([&kernel["fields"]["b"]["dtype"], &kernel["parameters"]["gain"]["dtype"]], ["float32"; 2]);
+    assert_eq!(kernel["complete"], true);
 }
 
 #[test]

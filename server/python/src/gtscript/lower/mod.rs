@@ -27,7 +27,7 @@ use crate::eval::{Definition, Dict, Evaluator, Place, Value};
 /// Past this many distinct builds, the externals that differ count as unknown.
 const MAX_VARIANTS: usize = 32;
 /// The most expressions that a kernel may have once its calls are inlined.
-const MAX_EXPRESSIONS: usize = 1_000_000;
+const MAX_EXPRESSIONS: usize = 500_000;
 
 pub(super) fn stencil(
     evaluator: &mut Evaluator<'_>,

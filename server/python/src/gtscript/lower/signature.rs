@@ -62,8 +62,7 @@ impl Lowering<'_, '_> {
         if let ExprKind::Str(text) = &annotation.kind {
             return self.named_type(text, place);
         }
-        // Under `from __future__ import annotations`, every annotation is a string.
-        if self.current().module.file.text.contains("__future__") {
+        if self.current().module.has_lazy_annotations {
             let text = self.text(&annotation.range).to_owned();
             return self
                 .build
@@ -91,7 +90,7 @@ impl Lowering<'_, '_> {
 
     /// A type given as a string: a key of the build's `dtypes`, or else Python.
     fn named_type(&mut self, text: &str, place: Place) -> Value {
-        let named = self.build.options.dtypes.named(text).cloned();
+        let named = self.dtype_named(text);
         named
             .or_else(|| Some(self.evaluator.eval(Place::end_of(place.frame), &*parse_expression(text)?)))
             .unwrap_or(Value::Unknown)
@@ -110,25 +109,31 @@ impl Lowering<'_, '_> {
         named.unwrap_or_else(|| self.evaluator.eval(place, annotation))
     }
 
+    /// What a string stands for as a type: the dtype that a `-D` gives it, else its entry in the build's `dtypes`.
+    fn dtype_named(&self, key: &str) -> Option<Value> {
+        let defined = self.evaluator.project.workspace.defines.get(key).and_then(|name| DType::from_name(name));
+        let defined = defined.map(|dtype| Value::DType { dtype, is_builtin: false });
+        defined.or_else(|| self.build.options.dtypes.named(key).cloned())
+    }
+
     /// Gives a variable the type of its annotation; false if that is neither a field nor a scalar type.
     pub(super) fn declare(&mut self, var: VarId, annotation: &Value, affects_facts: bool) -> bool {
-        let mut element = annotation;
+        let mut element = annotation.clone();
         if let Value::Field(field) = annotation {
-            element = match &field.element {
-                Value::Str(key) => self.build.options.dtypes.named(key).unwrap_or(&Value::Unknown),
-                element => element,
-            };
+            element = field.element.clone();
             (self.kernel.vars[var.0].axes, self.kernel.vars[var.0].data_dims) =
                 (Some(field.axes), field.data_dims.clone());
         }
-        let dtype: Option<DType> = match element {
-            Value::DType { dtype, .. } => Some(*dtype),
-            _ => None,
-        };
+        if let Value::Str(key) = &element {
+            element = self.dtype_named(key).filter(Value::is_known).unwrap_or(element);
+        }
+        let dtype = if let Value::DType { dtype, .. } = element { Some(dtype) } else { None };
         let declared = &mut self.kernel.vars[var.0];
         (declared.dtype, declared.dtype_is_inferred, self.is_typed[var.0]) = (dtype, false, true);
-        if dtype.is_none() || declared.data_dims.is_none() {
-            let (name, span) = (declared.name.clone(), declared.span);
+        let (name, span) = (declared.name.clone(), declared.span);
+        if let Value::Str(key) = &element {
+            self.gap(GapKind::TypeName, key, span, affects_facts);
+        } else if dtype.is_none() || declared.data_dims.is_none() {
             self.gap(GapKind::Type, &name, span, affects_facts).missing_package = element.missing_package();
         }
         dtype.is_some() || matches!(annotation, Value::Field(_))
