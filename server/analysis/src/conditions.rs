@@ -259,10 +259,8 @@ impl Inputs<'_, '_> {
         self.seen.clear();
         let (mut pending, mut guards) = (vec![term], FxHashSet::default());
         while let Some(expr) = pending.pop().filter(|_| self.is_free) {
-            let mut has_read = false;
             expr.walk(&mut |part| match &part.kind {
                 ExprKind::Read(read) => {
-                    has_read = true;
                     if self.seen.insert(read.var) {
                         let writes = self.effects.writes(read.var);
                         // A parameter that is still untouched holds the caller's values, whatever happens to it later.
@@ -278,15 +276,21 @@ impl Inputs<'_, '_> {
                 }
                 ExprKind::Cast { value, .. } => self.is_free &= value.dtype != Some(DType::Bool),
                 ExprKind::Unknown { operands, .. } => self.is_free &= operands.is_empty(),
-                ExprKind::Level
-                | ExprKind::Select(_)
-                | ExprKind::Binary(BinaryOp::Modulo | BinaryOp::Min | BinaryOp::Max, ..) => self.is_free = false,
+                ExprKind::Level | ExprKind::Binary(BinaryOp::Modulo, ..) => self.is_free = false,
+                // A constant among the alternatives may be a bound that a later test relies on.
+                ExprKind::Select(_) | ExprKind::Binary(BinaryOp::Min | BinaryOp::Max, ..) => {
+                    self.is_free &= part.operands().into_iter().all(has_read);
+                }
                 _ => {}
             });
-            self.is_free &= has_read || std::ptr::eq(expr, term);
+            self.is_free &= has_read(expr) || std::ptr::eq(expr, term);
         }
         self.seen.iter().copied().filter(|&var| self.effects.kernel[var].is_parameter()).collect()
     }
+}
+
+fn has_read(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Read(_)) || expr.operands().into_iter().any(has_read)
 }
 
 fn uncast(expr: &Expr) -> &Expr {

@@ -34,16 +34,25 @@ impl Analysis {
             let effects = Effects::of(&variant.kernel);
             let mut diagnostics = [variant.diagnostics.clone(), rules::check(&effects)].concat();
             if index == 0 && stencil.survey.is_none() {
-                diagnostics.extend(rules::check_all_configurations(&effects));
+                diagnostics.extend(self.unused_names(&effects));
             }
             findings.extend(diagnostics.into_iter().map(|diagnostic| self.with_fix(stencil, variant, diagnostic)));
         }
         if let Some(survey) = &stencil.survey {
-            let diagnostics =
-                [survey.diagnostics.clone(), rules::check_all_configurations(&Effects::of(&survey.kernel))].concat();
+            let diagnostics = [survey.diagnostics.clone(), self.unused_names(&Effects::of(&survey.kernel))].concat();
             findings.extend(diagnostics.into_iter().map(|diagnostic| self.with_fix(stencil, survey, diagnostic)));
         }
         findings
+    }
+
+    /// A dead temporary in a library's function is not the user's to mend.
+    fn unused_names(&self, effects: &Effects<'_>) -> Vec<Diagnostic> {
+        let mut diagnostics = rules::check_unused(effects);
+        diagnostics.retain(|diagnostic| {
+            let file = self.sources.get(diagnostic.span.file);
+            file.id == self.file.id || self.roots.iter().any(|root| file.path.starts_with(root))
+        });
+        diagnostics
     }
 
     fn with_fix(&self, stencil: &Stencil, variant: &Variant, diagnostic: Diagnostic) -> Finding {

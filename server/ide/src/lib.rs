@@ -98,7 +98,14 @@ impl Snapshot {
         let module = gtscript::may_hold_stencils(&file.text).then(|| self.modules.module(&file));
         let project = Project { sources: &self.sources, modules: &self.modules, workspace };
         let stencils = module.iter().flat_map(|module| gtscript::stencils(project, module, wanted)).collect();
-        Ok(Analysis { sources: self.sources.clone(), path: path.to_owned(), file, module, stencils })
+        Ok(Analysis {
+            sources: self.sources.clone(),
+            path: path.to_owned(),
+            roots: workspace.roots.clone(),
+            file,
+            module,
+            stencils,
+        })
     }
 }
 
@@ -108,6 +115,7 @@ pub struct Analysis {
     sources: Arc<Sources>,
     /// As the caller spelt it.
     path: PathBuf,
+    roots: Vec<PathBuf>,
     module: Option<Arc<Module>>,
     stencils: Vec<Stencil>,
 }

@@ -35,8 +35,8 @@ pub fn check(effects: &Effects<'_>) -> Vec<Diagnostic> {
     report
 }
 
-/// The findings that must hold in every configuration, on a kernel that keeps all its compile-time branches.
-pub fn check_all_configurations(effects: &Effects<'_>) -> Vec<Diagnostic> {
+/// The names that no configuration uses, on a kernel that keeps all its compile-time branches.
+pub fn check_unused(effects: &Effects<'_>) -> Vec<Diagnostic> {
     let mut report = Vec::new();
     // Text that was not read may use anything.
     if effects.kernel.gaps.iter().all(|gap| !gap.kind.hides_source()) {

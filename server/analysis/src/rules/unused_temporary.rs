@@ -29,16 +29,17 @@ pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
     let kernel = effects.kernel;
     let is_read = |&id: &_| effects.reads(id).next().is_some();
     // A function has a copy of its temporaries for each call, and one that is read is enough.
-    let read_somewhere: FxHashSet<_> = kernel.var_ids().filter(is_read).map(|id| kernel[id].span.text_only()).collect();
+    let mut settled: FxHashSet<_> = kernel.var_ids().filter(is_read).map(|id| kernel[id].span.text_only()).collect();
     for (id, temporary) in kernel.var_ids().map(|id| (id, &kernel[id])).filter(|(_, var)| var.role == Role::Temporary) {
         let Some(write) = effects.writes(id).next() else { continue };
-        // A dead temporary in another file's function is not this kernel's to mend.
-        let is_exempt = temporary.name.starts_with('_') || write.access.span.file != kernel.span.file;
-        if is_exempt || read_somewhere.contains(&temporary.span.text_only()) {
+        if temporary.name.starts_with('_') || !settled.insert(temporary.span.text_only()) {
             continue;
         }
+        // Which call leads to it matters only if it stands in another file.
+        let span = write.access.span;
+        let span = if span.file == kernel.span.file { span.text_only() } else { span };
         let message = format!("`{}` is written but never read", temporary.name);
-        let mut diagnostic = UNUSED_TEMPORARY.at(write.access.span.text_only(), message).about(temporary.name.clone());
+        let mut diagnostic = UNUSED_TEMPORARY.at(span, message).about(temporary.name.clone());
         let unwritten = kernel.parameters().filter(|&id| kernel[id].role == Role::Field && !effects.is_used(id));
         if let Some(output) = nearest_name(&temporary.name, unwritten.map(|id| kernel[id].name.as_str())) {
             diagnostic = diagnostic.help(format!("did you mean the field `{output}`, which is never written?"));

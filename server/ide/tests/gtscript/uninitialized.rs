@@ -9,7 +9,7 @@ with computation(PARALLEL), interval(...):
         t = 1.0
     elif a < 0.0:
         t = -1.0
-    if b > s:
+    if max(a, b) > s:
         u = 1.0
     out = t + (u if mode == 1 else 0.0)
         # ^ uninitialized-read: where its assignments are skipped
@@ -30,6 +30,7 @@ fn conditions_that_imply_the_write_are_quiet() {
         ("a > 0.0 or b > 0.0", "b > 0.0"),
         ("abs(a) > 0.0", "a > 1.0"),
         ("max(a, b) >= a", "b > 0.0"),
+        ("max(a, 0.0) >= 0.0", "b > 0.0"),
         ("True", "b > 0.0"),
     ] {
         check_body(&format!(

@@ -72,6 +72,24 @@ def two(a: F, out: F):
 }
 
 #[test]
+fn a_dead_temporary_in_a_helper_of_the_workspace_stands_on_the_first_call() {
+    check(
+        "
+import helpers
+def k(a: F, out: F):
+    with computation(PARALLEL), interval(...):
+        out = helpers.f(a) + helpers.f(out)
+            # ^^^^^^^^^^^^ unused-temporary: `dead`
+#- helpers.py
+@gtscript.function
+def f(x):
+    dead = x
+    return x
+",
+    );
+}
+
+#[test]
 fn only_a_fraction_can_be_lost() {
     check_body(
         "

@@ -1,7 +1,10 @@
 //! Calls of GTScript functions, inlined as GT4Py inlines them.
 
+use std::ops::Range;
+
 use haloscope_ir::rules::INVALID_CONSTRUCT;
 use haloscope_ir::{self as ir, Access, CallId, GapKind, Name, Role, Span, VarId, counted};
+use haloscope_source::SourceFile;
 use rustc_hash::FxHashSet;
 
 use super::Lowering;
@@ -42,13 +45,13 @@ impl Lowering<'_, '_> {
         let function = self.evaluator.function(definition);
         let id = Some(CallId(self.kernel.calls.len() as u32));
         self.kernel.calls.push(ir::Call { callee: function.name.clone(), span });
-        let defined_at =
-            Span { call: id, ..self.evaluator.module(definition.frame).file.span(function.name_range.clone()) };
+        let file = self.evaluator.module(definition.frame).file.clone();
         let bound = if self.report_damage(definition, id) {
             None
         } else {
-            let checked = check_returns(&function, results.len()).and_then(|()| bind(&function, arguments));
-            checked.map_err(|problem| self.reject_call(&function.name, span, defined_at, &problem)).ok()
+            let checked = check_returns(&function, results.len())
+                .and_then(|()| bind(&function, arguments).map_err(|problem| Misfit { problem, returns: Vec::new() }));
+            checked.map_err(|misfit| self.reject_call(&function, &file, span, misfit)).ok()
         };
         let Some(bound) = bound else { return self.store_unknown(results, call, span) };
         let variables = self.pass_arguments(definition, &function, bound, span);
@@ -61,9 +64,15 @@ impl Lowering<'_, '_> {
         self.activations.pop();
     }
 
-    fn reject_call(&mut self, name: &Name, call: Span, definition: Span, problem: &str) {
-        let diagnostic = INVALID_CONSTRUCT.at(call, format!("`{name}` {problem}")).about(name.clone());
-        self.reject_in_any_branch(diagnostic.related(definition, format!("`{name}` is defined here")));
+    fn reject_call(&mut self, function: &Function, file: &SourceFile, call: Span, misfit: Misfit) {
+        let name = &function.name;
+        let diagnostic = INVALID_CONSTRUCT.at(call, format!("`{name}` {}", misfit.problem)).about(name.clone());
+        let diagnostic =
+            diagnostic.related(file.span(function.name_range.clone()), format!("`{name}` is defined here"));
+        let returns = misfit.returns.into_iter().map(|range| file.span(range));
+        self.reject_in_any_branch(
+            returns.fold(diagnostic, |diagnostic, span| diagnostic.related(span, "it returns here")),
+        );
     }
 
     fn callee(&mut self, callee: &Expr) -> Option<Definition> {
@@ -187,16 +196,24 @@ fn bind<'a>(function: &'a Function, arguments: &'a [Argument]) -> Result<Binding
     Ok(bound)
 }
 
-fn check_returns(function: &Function, expected: usize) -> Result<(), String> {
-    let mut returns = Vec::new();
+/// Why a call cannot be inlined, and the `return` statements that are to blame.
+struct Misfit {
+    problem: String,
+    returns: Vec<Range<usize>>,
+}
+
+fn check_returns(function: &Function, expected: usize) -> Result<(), Misfit> {
+    let (mut returns, mut counts) = (Vec::new(), Vec::new());
     syntax::walk(&function.body, &mut |statement| {
         if let StmtKind::Return(value) = &statement.kind {
-            returns.push(value.as_ref().map_or(0, |value| value.elements().len()));
+            returns.push(statement.range.clone());
+            counts.push(value.as_ref().map_or(0, |value| value.elements().len()));
         }
     });
-    match returns[..] {
-        [count] if count == expected => Ok(()),
-        [count] => Err(format!("returns {}, but this call takes {expected}", counted(count, "value"))),
-        _ => Err(format!("must have exactly one `return`, and has {}", returns.len())),
-    }
+    let problem = match counts[..] {
+        [count] if count == expected => return Ok(()),
+        [count] => format!("returns {}, but this call takes {expected}", counted(count, "value")),
+        _ => format!("must have exactly one `return`, and has {}", counts.len()),
+    };
+    Err(Misfit { problem, returns })
 }

@@ -80,6 +80,8 @@ struct External {
     name: Name,
     /// Its first use, or else its import; for a function of another file, the call in the kernel's own.
     span: Span,
+    /// The same place, wherever it really stands.
+    origin: Span,
     is_used: bool,
 }
 
@@ -89,11 +91,16 @@ impl External {
             Value::Str(name) => Some(name.as_str()),
             _ => None,
         });
-        UNDEFINED_NAME
+        let diagnostic = UNDEFINED_NAME
             .at(self.span, format!("the external `{}` is not given where the stencil is built", self.name))
             .about(self.name.clone())
             .related(build.site.unwrap_or(self.span), format!("built here without `{}`", self.name))
-            .suggest(&self.name, given)
+            .suggest(&self.name, given);
+        if self.origin.file == self.span.file {
+            diagnostic
+        } else {
+            diagnostic.related(self.origin.text_only(), "it is needed here")
+        }
     }
 }
 

@@ -53,8 +53,8 @@ impl Lowering<'_, '_> {
             given.insert(import.alias.clone().unwrap_or(name.clone()), self.external_value(&name, globals));
             externals.insert(name.clone());
             if self.externals.iter().all(|external| external.name != name) {
-                let span = self.in_own_file(Span { call, ..module.file.span(import.range.clone()) });
-                self.externals.push(External { name, span, is_used: false });
+                let origin = Span { call, ..module.file.span(import.range.clone()) };
+                self.externals.push(External { name, span: self.in_own_file(origin), origin, is_used: false });
             }
         }
         let (place, variables) = (self.evaluator.overlay(globals, given), FxHashMap::default());
@@ -145,7 +145,7 @@ impl Lowering<'_, '_> {
         let external = self.externals.iter_mut().find(|external| external.name == *first);
         let is_imported_elsewhere = external.is_some();
         if let Some(external) = external.filter(|external| is_imported_here && !external.is_used) {
-            (external.span, external.is_used) = (own_span, true);
+            (external.span, external.origin, external.is_used) = (own_span, span, true);
         }
         if let Some(value) = self.evaluator.resolve(place, expr) {
             return Some(value);
