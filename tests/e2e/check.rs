@@ -4,9 +4,15 @@ use serde_json::json;
 
 use crate::project::{Done, HEADER, Project};
 
-const RACE: &str =
-    "def smooth(q: F, é: float):\n    with computation(PARALLEL), interval(...):\n        q = q[1, 0, 0]\n";
-const SHIFT: &str = "def shift(q: F, out: F):\n    from __externals__ import n\n    with computation(PARALLEL), interval(...):\n        out = q[n, 0, 0]\n";
+const RACE: &str = "def smooth(q: F, é: float):
+    with computation(PARALLEL), interval(...):
+        q = q[1, 0, 0]
+";
+const SHIFT: &str = "def shift(q: F, out: F):
+    from __externals__ import n
+    with computation(PARALLEL), interval(...):
+        out = q[n, 0, 0]
+";
 
 #[test]
 fn text_shows_the_source() {

@@ -40,9 +40,11 @@ fn each_launch_rules_example_has_its_finding_and_the_fix_has_none() {
 
 #[test]
 fn the_page_of_rules_is_current() {
-    let mut page =
-        "# Rules\n\n`haloscope explain RULE` prints any one of these. The page is generated from the code.\n"
-            .to_owned();
+    let mut page = "# Rules
+
+`haloscope explain RULE` prints any one of these. The page is generated from the code.
+"
+    .to_owned();
     for rule in rules() {
         let [name, severity, text] =
             ["rule", "severity", "explanation"].map(|key| rule[key].as_str().unwrap().to_owned());

@@ -15,7 +15,8 @@ fn assert_column(body: &str, expected: [f64; 4]) {
     project.save("n.npy", &[1, 1, 4], [2i32, -7, 0, 1]);
     project.save("zero.npy", &[1, 1, 4], [0.0; 4]);
     for executor in EXECUTORS {
-        project.json(&format!("run k.py --executor {executor} --arg a=a.npy --arg n=n.npy --arg out=zero.npy --origin 0,0,0 --domain 1,1,4 --out out"), 0);
+        let flags = "--arg a=a.npy --arg n=n.npy --arg out=zero.npy --origin 0,0,0 --domain 1,1,4 --out out";
+        project.json(&format!("run k.py --executor {executor} {flags}"), 0);
         assert_eq!(
             format!("{:?}", project.load::<f64>("out/out.npy").1),
             format!("{expected:?}"),
@@ -42,7 +43,11 @@ fn arithmetic_is_gtscripts() {
 #[test]
 fn statements_run_in_gtscripts_order() {
     assert_column(
-        "with computation(PARALLEL), interval(...):\n    t = 0\n    t = t + a\n    u = a\n    u, out = t, u",
+        "with computation(PARALLEL), interval(...):
+    t = 0
+    t = t + a
+    u = a
+    u, out = t, u",
         [1.0, -2.0, 0.0, 4.0],
     );
     assert_column("with computation(BACKWARD), interval(0, -1):\n    out = out[0, 0, 1] + a", [-0.5, -2.0, 0.5, 0.0]);
@@ -53,7 +58,9 @@ fn statements_run_in_gtscripts_order() {
     );
     assert_column("with computation(PARALLEL), interval(1, top):\n    out = a[0, 0, 1]", [0.0, 0.5, 4.0, 0.0]);
     assert_column(
-        "with computation(PARALLEL), interval(...):\n    with horizontal(region[I[0], :], region[:, J[-1]]):\n        out += 1.0",
+        "with computation(PARALLEL), interval(...):
+    with horizontal(region[I[0], :], region[:, J[-1]]):
+        out += 1.0",
         [2.0; 4],
     );
 }
@@ -63,7 +70,11 @@ fn an_index_is_checked_only_where_it_is_used() {
     assert_values("a[0, 0, -1] if K > 0 else 0.0", [0.0, 1.5, -2.5, 0.5]);
     assert_values("a[0, 0, n] if n >= 0 and K < 3 else a.at(K=1)", [0.5, -2.5, 0.5, -2.5]);
     assert_column(
-        "with computation(PARALLEL), interval(...):\n    t = a\nwith computation(PARALLEL), interval(...):\n    if K > 0:\n        out = t[0, 0, -1]",
+        "with computation(PARALLEL), interval(...):
+    t = a
+with computation(PARALLEL), interval(...):
+    if K > 0:
+        out = t[0, 0, -1]",
         [0.0, 1.5, -2.5, 0.5],
     );
 }
@@ -79,7 +90,9 @@ fn an_index_from_the_data_cannot_leave_its_array() {
         ("interval(0, top):\n        out = 1.0", "a bound of this interval is 9 in K, outside 0 to 4"),
     ] {
         let project = Project::new(&format!(
-            "def k(a: F, n: Field[int], table: GlobalTable[(float, (3,))], out: F, top: int):\n    with computation(PARALLEL), {body}\n"
+            "def k(a: F, n: Field[int], table: GlobalTable[(float, (3,))], out: F, top: int):
+    with computation(PARALLEL), {body}
+"
         ));
         project.save("n.npy", &[1, 1, 4], [0i64, 0, 3, 0]);
         for executor in EXECUTORS {
@@ -97,8 +110,11 @@ fn an_index_from_the_data_cannot_leave_its_array() {
 #[test]
 fn a_result_is_whole_and_of_one_execution() {
     let project = Project::new(
-        "def k(q: F, m: Field[IJ, (np.int16, (2, 2))], v: Field[(np.float32, (2,))]):\n    \
-         with computation(FORWARD), interval(...):\n        t = q[1, 0, 0]\n        v += m.T @ v + t[-2, 0, 0]\n",
+        "def k(q: F, m: Field[IJ, (np.int16, (2, 2))], v: Field[(np.float32, (2,))]):
+    with computation(FORWARD), interval(...):
+        t = q[1, 0, 0]
+        v += m.T @ v + t[-2, 0, 0]
+",
     );
     project.save("q.npy", &[3, 1, 1], [100.0, 200.0, 300.0]);
     project.save("m.npy", &[2, 1, 2, 2], [0i16, 0, 0, 0, 1, 2, 3, 4]);
@@ -132,7 +148,10 @@ fn builds_are_cached_and_a_damaged_entry_is_built_again() {
 #[test]
 fn no_name_of_the_source_reaches_the_compiler() {
     let project = Project::new(
-        "def unusual(register: F, peculiar: float):\n    with computation(PARALLEL), interval(...):\n        register = peculiar\n",
+        "def unusual(register: F, peculiar: float):
+    with computation(PARALLEL), interval(...):
+        register = peculiar
+",
     );
     let source = project.run("run k.py --emit").stdout;
     assert!(source.contains("hs_run") && !["unusual", "register", "peculiar"].iter().any(|name| source.contains(name)));
@@ -141,7 +160,11 @@ fn no_name_of_the_source_reaches_the_compiler() {
 #[test]
 fn an_endless_kernel_times_out() {
     let project = Project::new(
-        "def k(a: F):\n    with computation(PARALLEL), interval(...):\n        while a > 0.0:\n            a += 0.0\n",
+        "def k(a: F):
+    with computation(PARALLEL), interval(...):
+        while a > 0.0:
+            a += 0.0
+",
     );
     for executor in EXECUTORS {
         let refusal = project.json(&format!("run k.py --executor {executor} --timeout 0.5 --out out"), 1);

@@ -87,8 +87,11 @@ fn generated_data_follows_the_seed_and_an_empty_domain_runs_nothing() {
 #[test]
 fn what_cannot_be_generated_is_missing() {
     let project = Project::new(
-        "def k(q: F, jump: Field[int], on: bool):\n    from __externals__ import w\n    \
-         with computation(FORWARD), interval(...):\n        q = w * q[0, 0, jump] if on else q\n",
+        "def k(q: F, jump: Field[int], on: bool):
+    from __externals__ import w
+    with computation(FORWARD), interval(...):
+        q = w * q[0, 0, jump] if on else q
+",
     );
     let missing = |flags: &str| {
         let refusal = project.json(&format!("run k.py {flags}"), 1);
@@ -115,8 +118,12 @@ fn npy(description: &str, order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
 
 #[test]
 fn any_order_and_type_is_read_and_a_conversion_is_reported() {
-    let project =
-        Project::new("def k(q: Field[IJ, float]):\n    with computation(FORWARD), interval(0, 1):\n        q += 0.5\n");
+    let project = Project::new(
+        "def k(q: Field[IJ, float]):
+    with computation(FORWARD), interval(0, 1):
+        q += 0.5
+",
+    );
     project.write("q.npy", npy(">u2", "True", "(2, 3)", &[0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6]));
     let report = project.json("run k.py --arg q=q.npy --out out", 0);
     assert_eq!(report["diagnostics"][0]["message"], "`q` is float64, so its uint16 array is converted");

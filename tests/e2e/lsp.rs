@@ -79,7 +79,11 @@ fn open_edit_diagnose_hover_fix_and_run_unsaved_text() {
 #[test]
 fn a_run_takes_arguments_and_a_refusal_is_an_answer() {
     let (_project, mut client, _) = start(json!({}));
-    let source = "def k(out: F, n: int):\n    from __externals__ import up\n    with computation(PARALLEL), interval(...):\n        out = n if up else -n\n";
+    let source = "def k(out: F, n: int):
+    from __externals__ import up
+    with computation(PARALLEL), interval(...):
+        out = n if up else -n
+";
     client.open("untitled:Untitled-1", &format!("{HEADER}{source}"));
     let mut argument =
         json!({ "uri": "untitled:Untitled-1", "kernel": "k", "executor": "interp", "externals": { "up": false } });
@@ -123,7 +127,16 @@ fn an_unsaved_helper_counts_until_it_is_closed() {
     let (project, mut client, _) = start(json!({}));
     project.write("sizes.py", "STEP = 0\n");
     let (helper, user) = (uri(&project.path("sizes.py")), uri(&project.path("user.py")));
-    client.open(&user, &format!("{HEADER}import sizes\ndef k(q: F):\n    with computation(PARALLEL), interval(...):\n        q = q[sizes.STEP, 0, 0]\n"));
+    client.open(
+        &user,
+        &format!(
+            "{HEADER}import sizes
+def k(q: F):
+    with computation(PARALLEL), interval(...):
+        q = q[sizes.STEP, 0, 0]
+"
+        ),
+    );
     assert_eq!(client.diagnostics(&user, Some(1)).len(), 0);
     client.open(&helper, "STEP = 1\n");
     assert_eq!(client.diagnostics(&user, Some(1))[0]["code"], "data-race");

@@ -196,7 +196,8 @@ impl Question<'_, '_> {
                 && (var.dtype.is_none_or(DType::is_integer) || var.axes.is_none_or(|axes| axes.count() == 1))
         };
         // `max(a, b) >= a` is no choice that an input can make.
-        let is_tied = matches!(&each[..], [left, right] if !left.is_disjoint(right) && !terms.iter().all(|term| is_input(self.effects, term)));
+        let shares_an_input = matches!(&each[..], [left, right] if !left.is_disjoint(right));
+        let is_tied = shares_an_input && !terms.iter().all(|term| is_input(self.effects, term));
         if !is_free || is_tied || inputs.is_empty() || point.distrusts_masks && inputs.iter().any(is_mask) {
             return Formula::Doubt;
         }
@@ -260,18 +261,16 @@ impl Inputs<'_, '_> {
         let (mut pending, mut guards) = (vec![term], FxHashSet::default());
         while let Some(expr) = pending.pop().filter(|_| self.is_free) {
             expr.walk(&mut |part| match &part.kind {
-                ExprKind::Read(read) => {
-                    if self.seen.insert(read.var) {
-                        let writes = self.effects.writes(read.var);
-                        // A parameter that is still untouched holds the caller's values, whatever happens to it later.
-                        let is_untouched = self.effects.kernel[read.var].is_parameter()
-                            && self.effects.writes_before(read.var, at) == 0;
-                        for write in writes.filter(|_| !is_untouched) {
-                            self.is_free &= write.value.is_some();
-                            pending.extend(write.value);
-                            let fresh = self.effects.guards_of(write).take_while(|&guard| guards.insert(guard));
-                            pending.extend(fresh.map(|guard| self.effects.guards[guard].condition));
-                        }
+                ExprKind::Read(read) if self.seen.insert(read.var) => {
+                    let writes = self.effects.writes(read.var);
+                    // A parameter that is still untouched holds the caller's values, whatever happens to it later.
+                    let is_untouched =
+                        self.effects.kernel[read.var].is_parameter() && self.effects.writes_before(read.var, at) == 0;
+                    for write in writes.filter(|_| !is_untouched) {
+                        self.is_free &= write.value.is_some();
+                        pending.extend(write.value);
+                        let fresh = self.effects.guards_of(write).take_while(|&guard| guards.insert(guard));
+                        pending.extend(fresh.map(|guard| self.effects.guards[guard].condition));
                     }
                 }
                 ExprKind::Cast { value, .. } => self.is_free &= value.dtype != Some(DType::Bool),

@@ -11,7 +11,7 @@ use crate::config::Config;
 pub struct Effects<'k> {
     pub kernel: &'k Kernel,
     pub touches: Vec<Touch<'k>>,
-    pub stages: Vec<Stage<'k>>,
+    pub stages: Vec<Stage>,
     pub(crate) sweeps: Vec<SweepEntry<'k>>,
     pub(crate) guards: Vec<Guard<'k>>,
     pub(crate) regions: Vec<(&'k Region, Config)>,
@@ -54,9 +54,10 @@ pub(crate) struct Place<'k> {
 }
 
 /// A statement directly in an interval. GT4Py computes all of it on one horizontal extent.
-pub struct Stage<'k> {
-    pub statement: &'k Stmt,
+pub struct Stage {
     pub touches: Range<usize>,
+    /// Only a statement that was not understood stands outside every interval.
+    pub(crate) sweep: Option<usize>,
     pub(crate) config: Config,
 }
 
@@ -143,7 +144,7 @@ impl<'k> Collector<'k> {
             self.statement(statement, place);
             self.stage = None;
             let touches = start..self.effects.touches.len();
-            self.effects.stages.push(Stage { statement, touches, config: place.config.clone() });
+            self.effects.stages.push(Stage { touches, sweep: place.sweep, config: place.config.clone() });
         }
     }
 

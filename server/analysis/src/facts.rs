@@ -5,7 +5,7 @@ use std::fmt;
 use haloscope_ir::{Anchor, Axis, Edge, Offset, Role, Stmt, StmtKind, VarId};
 use serde::Serialize;
 
-use crate::effects::{Effects, Touch};
+use crate::effects::{Effects, Stage, Touch};
 use crate::extents::{Extents, Link};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -144,10 +144,7 @@ impl Facts<'_> {
 
     /// The fewest levels that the intervals fit in; `None` where that depends on something unknown.
     pub fn min_k_size(&self) -> Option<i64> {
-        let is_lost = |stage: &crate::Stage<'_>| {
-            let in_sweep = self.effects.touches[stage.touches.clone()].iter().any(|touch| touch.place.sweep.is_some());
-            matches!(stage.statement.kind, StmtKind::Opaque { .. }) && !in_sweep
-        };
+        let is_lost = |stage: &Stage| stage.sweep.is_none();
         let sweeps = || self.effects.sweeps.iter().filter(|entry| !entry.sweep.body.is_empty());
         if self.effects.stages.iter().any(is_lost) || sweeps().any(|entry| entry.sweep.interval.is_unknown()) {
             return None;

@@ -143,9 +143,7 @@ fn write(path: &Path, array: &Array) -> io::Result<()> {
     let (mut out, shape, positions) = (BufWriter::new(File::create(path)?), array.shape(), array.positions(false));
     match array.dtype {
         DType::Bool => encode(&mut out, &shape, positions.map(|position| array.values::<i8>()[position] != 0)),
-        dtype => {
-            with_element_type!(dtype, T => encode(&mut out, &shape, positions.map(|position| array.values::<T>()[position])))
-        }
+        dtype => with_element_type!(dtype, T => encode(&mut out, &shape, positions.map(|at| array.values::<T>()[at]))),
     }?;
     out.flush()
 }

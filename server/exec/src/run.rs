@@ -227,7 +227,7 @@ impl Run<'_> {
             _ => 0,
         });
         let needed = bytes.fold(0, u64::saturating_add);
-        let mut system = sysinfo::System::new();
+        let Ok(mut system) = sysinfo::System::new() else { return Ok(()) };
         system.refresh_memory();
         let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
         if total > 0 && needed > total {

@@ -64,11 +64,7 @@ impl<'a> Checker<'a> {
         let mut hulls: [Hull<'a>; 3] = [None; 3];
         for touch in effects.reads(id).chain(effects.writes(id)).filter(|_| !domain.contains(&0)) {
             // A run-time bound of an interval is read in every stage of that interval.
-            let in_interval = |stage: &usize| {
-                effects.touches[effects.stages[*stage].touches.start..]
-                    .first()
-                    .is_some_and(|t| t.place.sweep == touch.place.sweep)
-            };
+            let in_interval = |&stage: &usize| effects.stages[stage].sweep == touch.place.sweep;
             let stages: Vec<_> = touch
                 .stage
                 .map_or_else(|| (0..effects.stages.len()).filter(in_interval).collect(), |stage| vec![stage]);

@@ -136,7 +136,8 @@ impl Checker<'_> {
                 (None, Some((_, size, var))) => {
                     let (name, origin, above) = (&kernel[var].name, self.origin(var, axis), self.halo(var, axis, 1));
                     let message = format!(
-                        "`{name}` has {} in {axis}; its origin of {origin} and its halo of {above} above leave none for the domain",
+                        "`{name}` has {} in {axis}; its origin of {origin} and its halo of {above} above \
+                         leave none for the domain",
                         counted(size, "point")
                     );
                     self.report.push(OUT_OF_BOUNDS.at(kernel[var].span, message).about(name.clone()));

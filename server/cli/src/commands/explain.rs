@@ -20,7 +20,8 @@ fn summary(rule: &Rule) -> String {
 }
 
 fn describe(rule: &Rule) -> Value {
-    json!({ "rule": rule.name, "severity": rule.severity, "summary": summary(rule), "explanation": rule.documentation() })
+    let (summary, explanation) = (summary(rule), rule.documentation());
+    json!({ "rule": rule.name, "severity": rule.severity, "summary": summary, "explanation": explanation })
 }
 
 pub fn explain(name: Option<&str>, format: Format) -> Outcome {

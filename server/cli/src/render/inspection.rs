@@ -53,8 +53,12 @@ fn footprint(field: &FieldReport) -> String {
     }
     let levels: BTreeSet<_> = reads.union(writes).map(|point| point[2]).collect();
     let row = |j: i64| {
-        let symbols = (-width..=width)
-            .map(|i| [["·", "■"], ["◇", "◆"]][usize::from([i, j] == [0, 0])][usize::from(columns.contains(&[i, j]))]);
+        let symbols = (-width..=width).map(|i| match ([i, j], columns.contains(&[i, j])) {
+            ([0, 0], true) => "◆",
+            ([0, 0], false) => "◇",
+            (_, true) => "■",
+            (_, false) => "·",
+        });
         let mut row = symbols.collect::<Vec<_>>().join(" ");
         if j == 0 && levels.iter().any(|&level| level != 0) {
             let names = levels.iter().map(|&level| if level == 0 { "K".to_owned() } else { format!("K{level:+}") });

@@ -21,15 +21,11 @@ pub(crate) struct Compiler {
 }
 
 pub(crate) fn processor_name() -> String {
-    let mut system = System::new();
-    system.refresh_cpu_list(CpuRefreshKind::nothing());
-    system
-        .cpus()
-        .first()
-        .map(|cpu| cpu.brand().trim())
-        .filter(|brand| !brand.is_empty())
-        .unwrap_or(env::consts::ARCH)
-        .to_owned()
+    let brand = System::new().ok().and_then(|mut system| {
+        system.refresh_cpu_list(CpuRefreshKind::nothing());
+        Some(system.cpus().first()?.brand().trim().to_owned())
+    });
+    brand.filter(|brand| !brand.is_empty()).unwrap_or_else(|| env::consts::ARCH.to_owned())
 }
 
 impl Compiler {

@@ -84,7 +84,7 @@ impl Program {
         let vars: Vec<_> = vars.collect();
         let mut launch =
             RawLaunch { domain: memory.domain, vars: vars.as_ptr(), limits: limits.as_ptr(), fault: [0; 5] };
-        // SAFETY: the launch check has proven every access that the code does not check itself to be inside these arrays.
+        // SAFETY: each access is either checked by the code, or was proven inside its array by the launch check.
         unsafe { (self.entry)(&raw mut launch, self.threads) };
         match launch.fault {
             [0, ..] => Ok(()),

@@ -27,10 +27,18 @@ fn each_way_to_build_a_stencil_gives_its_externals() {
     for site in [
         "built = gtscript.stencil('numpy', k, externals={'order': 1 + 1})",
         "built = gtscript.stencil(backend='numpy', externals=dict(order=2))(k)",
-        "from gt4py.cartesian.gtscript import lazy_stencil as later\nOPTIONS = {'externals': {'order': 2}}\nlater(definition=k, **OPTIONS)",
-        "class Step:\n    def __init__(self, factory, grid):\n        given = {'order': 4, **grid.axis_offsets()}\n        \
-         given['order'] = 2\n        self.k = factory.from_origin_domain(k, grid.origin, grid.domain, given)",
-        "#- driver.py\nimport main\ndef build(factory):\n    return factory.from_dims_halo(func=main.k, externals={'order': 2})",
+        "from gt4py.cartesian.gtscript import lazy_stencil as later
+OPTIONS = {'externals': {'order': 2}}
+later(definition=k, **OPTIONS)",
+        "class Step:
+    def __init__(self, factory, grid):
+        given = {'order': 4, **grid.axis_offsets()}
+        given['order'] = 2
+        self.k = factory.from_origin_domain(k, grid.origin, grid.domain, given)",
+        "#- driver.py
+import main
+def build(factory):
+    return factory.from_dims_halo(func=main.k, externals={'order': 2})",
     ] {
         let kernel = facts(&format!("{BY_ORDER}{site}\n"));
         assert_eq!(kernel["complete"], true, "{site}");
@@ -150,8 +158,15 @@ def k(a: F):
 fn a_field_that_both_branches_write_first_is_write() {
     let fixture = |otherwise: &str| {
         format!(
-            "def k(a: F, out: F):\n    from __externals__ import x\n    with computation(PARALLEL), interval(...):\n        \
-             if __INLINED(x):\n            a = 1.0\n        else:\n            {otherwise} = 2.0\n        out = a\n"
+            "def k(a: F, out: F):
+    from __externals__ import x
+    with computation(PARALLEL), interval(...):
+        if __INLINED(x):
+            a = 1.0
+        else:
+            {otherwise} = 2.0
+        out = a
+"
         )
     };
     assert_eq!(facts(&fixture("a"))["fields"]["a"]["access"], "write");

@@ -74,8 +74,13 @@ fn removing_a_parameter_leaves_a_tidy_signature() {
 
 #[test]
 fn a_parameter_that_is_still_spelt_has_no_fix() {
-    let fixture = "@gtscript.function\ndef one(ignored):\n    return 1.0\ndef k(a: F, x: F):\n    \
-                   with computation(PARALLEL), interval(...):\n        a = one(x)\n";
+    let fixture = "@gtscript.function
+def one(ignored):
+    return 1.0
+def k(a: F, x: F):
+    with computation(PARALLEL), interval(...):
+        a = one(x)
+";
     let finding = analyze(fixture).findings().remove(0);
     assert_eq!((finding.code, finding.fix.is_some()), ("unused-parameter", false));
 }

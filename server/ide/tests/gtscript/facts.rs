@@ -10,29 +10,39 @@ fn boundary(body: &str, field: &str) -> Value {
 
 #[test]
 fn offsets_add_up_through_temporaries_and_do_not_cancel() {
-    let body = "with computation(PARALLEL), interval(...):\n    t = a[1, 0, 0]\n    out = t[-1, 2, 0] + b[2, -1, 0]";
+    let body = "with computation(PARALLEL), interval(...):
+    t = a[1, 0, 0]
+    out = t[-1, 2, 0] + b[2, -1, 0]";
     assert_eq!(boundary(body, "a"), json!([[0, 1], [0, 2], [0, 0]]));
     assert_eq!(boundary(body, "b"), json!([[-2, 2], [1, -1], [0, 0]]));
 }
 
 #[test]
 fn a_region_counts_from_its_own_edge() {
-    let body = "with computation(PARALLEL), interval(...):\n    with horizontal(region[I[0] + 1, :]):\n        \
-                out = a[-3, 1, 0] + a[5, 0, 0]\n    with horizontal(region[I[0] - 1, :]):\n        out = b";
+    let body = "with computation(PARALLEL), interval(...):
+    with horizontal(region[I[0] + 1, :]):
+        out = a[-3, 1, 0] + a[5, 0, 0]
+    with horizontal(region[I[0] - 1, :]):
+        out = b";
     assert_eq!(boundary(body, "a"), json!([[2, 0], [0, 1], [0, 0]]));
     assert_eq!(facts(&kernel(body))["fields"]["b"]["access"], "none");
 }
 
 #[test]
 fn a_field_inside_an_index_ignores_its_region() {
-    let body = "with computation(PARALLEL), interval(...):\n    with horizontal(region[I[-1], :]):\n        out = a[0, 0, n[-1, 0, 0]]";
+    let body = "with computation(PARALLEL), interval(...):
+    with horizontal(region[I[-1], :]):
+        out = a[0, 0, n[-1, 0, 0]]";
     assert_eq!(boundary(body, "n")[0], json!([1, -1]));
 }
 
 #[test]
 fn the_vertical_boundary_follows_the_interval() {
-    let body = "with computation(FORWARD):\n    with interval(2, -3):\n        out = a[0, 0, -1] + b[0, 0, n] + b[0, 0, 1 + 1]\n    \
-                with interval(-1, None):\n        out = level[1]";
+    let body = "with computation(FORWARD):
+    with interval(2, -3):
+        out = a[0, 0, -1] + b[0, 0, n] + b[0, 0, 1 + 1]
+    with interval(-1, None):
+        out = level[1]";
     assert_eq!(boundary(body, "a")[2], json!([-1, -4]));
     assert_eq!(boundary(body, "b")[2], json!([0, 0]));
     assert_eq!(boundary(body, "level")[2], json!([0, 1]));
@@ -74,7 +84,13 @@ N = 2
     let kernel = facts(fixture);
     assert_eq!(kernel["fields"]["a"]["boundary"], json!([[-3, 3], [-2, 2], [0, 0]]));
     assert_eq!(kernel["unreferenced"], json!([]));
-    let decorated = "N = 1\n@stencil('numpy')\ndef k(a: F, out: F):\n    with computation(PARALLEL), interval(...):\n        out = a[N, 0, 0]\nN = 2\n";
+    let decorated = "N = 1
+@stencil('numpy')
+def k(a: F, out: F):
+    with computation(PARALLEL), interval(...):
+        out = a[N, 0, 0]
+N = 2
+";
     assert_eq!(facts(decorated)["fields"]["a"]["boundary"][0], json!([-1, 1]));
 }
 
@@ -99,7 +115,10 @@ def k(a: FloatField, area: FloatFieldIJ, m: FloatField, out: FloatField, dt: Flo
 
 #[test]
 fn a_type_named_by_a_string_can_be_defined() {
-    let fixture = "def k(a: Field['real'], b: Field[IJ, 'real'], gain: 'real'):\n    with computation(PARALLEL), interval(...):\n        a = gain * b\n";
+    let fixture = "def k(a: Field['real'], b: Field[IJ, 'real'], gain: 'real'):
+    with computation(PARALLEL), interval(...):
+        a = gain * b
+";
     assert_eq!(facts(fixture)["unresolved"][0], "the type name \"real\" has no known dtype");
     let kernel = facts_with(fixture, &[("real", "float32")]);
     assert_eq!([&kernel["fields"]["b"]["dtype"], &kernel["parameters"]["gain"]["dtype"]], ["float32"; 2]);
@@ -108,6 +127,8 @@ fn a_type_named_by_a_string_can_be_defined() {
 
 #[test]
 fn a_footprint_has_the_exact_points() {
-    let body = "with computation(PARALLEL), interval(...):\n    t = a[1, 0, 0] - a[0, 0, 1]\n    out = t[0, 2, 0]";
+    let body = "with computation(PARALLEL), interval(...):
+    t = a[1, 0, 0] - a[0, 0, 1]
+    out = t[0, 2, 0]";
     assert_eq!(facts(&kernel(body))["fields"]["a"]["footprint"]["reads"], json!([[0, 2, 1], [1, 2, 0]]));
 }

@@ -7,7 +7,11 @@ use std::fs;
 use haloscope_ide::{Analysis, Environment, Host, Overrides, Workspace};
 use serde_json::Value;
 
-pub const HEADER: &str = "import numpy as np\nfrom gt4py.cartesian import gtscript\nfrom gt4py.cartesian.gtscript import *\nF = Field[float]\n";
+pub const HEADER: &str = "import numpy as np
+from gt4py.cartesian import gtscript
+from gt4py.cartesian.gtscript import *
+F = Field[float]
+";
 
 /// Analyzes the first file. Every file gets the usual imports.
 pub fn analyze_with(fixture: &str, defines: &[(&str, &str)]) -> Analysis {

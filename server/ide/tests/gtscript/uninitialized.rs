@@ -34,8 +34,12 @@ fn conditions_that_imply_the_write_are_quiet() {
         ("True", "b > 0.0"),
     ] {
         check_body(&format!(
-            "with computation(PARALLEL), interval(...):\n    if {written_if}:\n        t = a\n    if {read_if}:\n        \
-             out = t\n    out += t if {read_if} else 0.0"
+            "with computation(PARALLEL), interval(...):
+    if {written_if}:
+        t = a
+    if {read_if}:
+        out = t
+    out += t if {read_if} else 0.0"
         ));
     }
 }
@@ -113,8 +117,11 @@ with computation(BACKWARD), interval(1, None):
 fn a_condition_on_the_level_may_keep_a_read_in_range() {
     for guard in ["K > 0", "level > 0.0", "n > 0"] {
         check_body(&format!(
-            "with computation(PARALLEL), interval(1, None):\n    t = a\nwith computation(PARALLEL), interval(...):\n    \
-             if {guard}:\n        out = t + t[0, 0, -1]"
+            "with computation(PARALLEL), interval(1, None):
+    t = a
+with computation(PARALLEL), interval(...):
+    if {guard}:
+        out = t + t[0, 0, -1]"
         ));
     }
 }

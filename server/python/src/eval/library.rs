@@ -32,16 +32,18 @@ pub(crate) const AXIS_OFFSETS: [(&str, Axis, Edge); 8] = [
     ("local_je", Axis::J, LAST),
 ];
 
-const PYTHON_BUILTINS: &str = "abs all any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile \
-    complex delattr dict dir divmod enumerate eval exec filter float format frozenset getattr globals hasattr hash help \
-    hex id input int isinstance issubclass iter len list locals map max memoryview min next object oct open ord pow print \
-    property range repr reversed round set setattr slice sorted staticmethod str sum super tuple type vars zip Ellipsis \
+const PYTHON_BUILTINS: &str = "\
+    abs all any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile complex delattr dict dir \
+    divmod enumerate eval exec filter float format frozenset getattr globals hasattr hash help hex id input int \
+    isinstance issubclass iter len list locals map max memoryview min next object oct open ord pow print property \
+    range repr reversed round set setattr slice sorted staticmethod str sum super tuple type vars zip Ellipsis \
     NotImplemented Exception AssertionError NotImplementedError RuntimeError TypeError ValueError";
 
-const MATH_NAMES: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil comb copysign cos cosh degrees dist e erf erfc \
-    exp exp2 expm1 fabs factorial floor fma fmod frexp fsum gamma gcd hypot inf isclose isfinite isinf isnan isqrt lcm \
-    ldexp lgamma log log10 log1p log2 modf nan nextafter perm pi pow prod radians remainder sin sinh sqrt sumprod tan \
-    tanh tau trunc ulp";
+const MATH_NAMES: &str = "\
+    acos acosh asin asinh atan atan2 atanh cbrt ceil comb copysign cos cosh degrees dist e erf erfc exp exp2 expm1 \
+    fabs factorial floor fma fmod frexp fsum gamma gcd hypot inf isclose isfinite isinf isnan isqrt lcm ldexp lgamma \
+    log log10 log1p log2 modf nan nextafter perm pi pow prod radians remainder sin sinh sqrt sumprod tan tanh tau \
+    trunc ulp";
 
 pub(super) fn module(dotted: &str) -> Option<Value> {
     if GTSCRIPT_MODULES.contains(&dotted) {

@@ -115,7 +115,7 @@ impl Search<'_, '_> {
             let place = Place { frame: self.evaluator.static_frame(module, scope), at: call.range.start };
             let Some(builder) = self.builder(place, callee, options) else { continue };
             let position = usize::from(matches!(builder, Builder::Gt4py) && !is_curried);
-            let is_named = |argument: &&Argument| matches!(&argument.kind, ArgumentKind::Keyword(name) if name == "func" || name == "definition");
+            let is_named = |argument: &&Argument| argument.is_keyword("func") || argument.is_keyword("definition");
             let positional = outer.get(position).filter(|argument| argument.kind == ArgumentKind::Positional);
             let Some(argument) = outer.iter().find(is_named).or(positional) else { continue };
             if let Value::Function(definition) = self.evaluator.eval(place, &argument.value)
@@ -167,7 +167,7 @@ impl Search<'_, '_> {
 }
 
 fn has_externals(arguments: &[Argument]) -> bool {
-    arguments.iter().any(|argument| matches!(&argument.kind, ArgumentKind::Keyword(name) if name == "externals"))
+    arguments.iter().any(|argument| argument.is_keyword("externals"))
 }
 
 /// Goes by spelling alone, so that no other call makes the evaluator follow an import.

@@ -72,6 +72,12 @@ pub struct Argument {
     pub value: ExprRef,
 }
 
+impl Argument {
+    pub fn is_keyword(&self, keyword: &str) -> bool {
+        matches!(&self.kind, ArgumentKind::Keyword(name) if name == keyword)
+    }
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum ArgumentKind {
     Positional,

@@ -6,7 +6,7 @@ use haloscope_ir::{self as ir, Access, Axes, Axis, Offset, Role, counted};
 use super::Lowering;
 use super::names::Constant;
 use crate::eval::Value;
-use crate::syntax::{Argument, ArgumentKind, Expr, ExprKind, ExprRef, Prefix};
+use crate::syntax::{Argument, Expr, ExprKind, ExprRef, Prefix};
 
 /// No array is this large, and sums of such offsets cannot overflow.
 pub(super) const MAX_OFFSET: i64 = 1 << 24;
@@ -208,13 +208,11 @@ impl Lowering<'_, '_> {
     }
 
     fn at_level(&mut self, mut access: Access, arguments: &[Argument], whole: &Expr) -> Access {
-        let is_keyword =
-            |argument: &Argument, keyword| matches!(&argument.kind, ArgumentKind::Keyword(name) if name == keyword);
         let (level, indices) = match arguments {
-            [level] if is_keyword(level, "K") => (level, None),
+            [level] if level.is_keyword("K") => (level, None),
             [level, ddim]
-                if is_keyword(level, "K")
-                    && is_keyword(ddim, "ddim")
+                if level.is_keyword("K")
+                    && ddim.is_keyword("ddim")
                     && let ExprKind::List(indices) = &ddim.value.kind =>
             {
                 (level, Some(indices))

@@ -252,8 +252,11 @@ fn is_plain_bound(expr: &Expr, in_region: bool) -> bool {
             is_plain_bound(left, in_region) && is_plain_bound(right, in_region)
         }
         ExprKind::Subscript(axis, index) => {
-            let is_inner_point = matches!(index.kind, ExprKind::Number(point) if point != Scalar::Int(0))
-                || matches!(&index.kind, ExprKind::Unary(_, inner) if matches!(inner.kind, ExprKind::Number(Scalar::Int(2..))));
+            let is_inner_point = match &index.kind {
+                ExprKind::Number(point) => *point != Scalar::Int(0),
+                ExprKind::Unary(_, inner) => matches!(inner.kind, ExprKind::Number(Scalar::Int(2..))),
+                _ => false,
+            };
             in_region && axis.name().is_some_and(|name| Axis::from_name(name).is_some()) && !is_inner_point
         }
         _ => false,
