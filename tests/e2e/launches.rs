@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::project::Project;
+use crate::project::{Done, Project, haloscope, repository};
 
 const KERNEL: &str = "
 def k(q: F, area: Field[IJ, float], out: F, spare: Field[int], steps: int = 1, gain: float = 2.0):
@@ -62,6 +62,14 @@ fn a_bad_launch_names_the_field_the_axis_and_the_numbers() {
         );
         assert!(!project.path("out").exists(), "{flags}");
     }
+}
+
+#[test]
+fn an_overrun_shows_every_step_even_through_one_function() {
+    let example = repository().join("examples/diffusion");
+    let done = Done::of(haloscope(&example).args(["run", "stencils.py", "--kernel", "diffuse", "--origin", "1,2,0"]));
+    let steps = ["(1) `curvature` is needed at I-1", "(2) so `phi` is needed at I-2"];
+    assert!(steps.iter().all(|step| done.stdout.contains(step)), "{}", done.stdout);
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
     // A function has a copy of its temporaries for each call, and one that is read is enough.
     let mut settled: FxHashSet<_> = kernel.var_ids().filter(is_read).map(|id| kernel[id].span.text_only()).collect();
     for (id, temporary) in kernel.var_ids().map(|id| (id, &kernel[id])).filter(|(_, var)| var.role == Role::Temporary) {
-        let Some(write) = effects.writes(id).next() else { continue };
+        let Some(write) = effects.writes(id).find(|write| !write.place.is_doubtful) else { continue };
         if temporary.name.starts_with('_') || !settled.insert(temporary.span.text_only()) {
             continue;
         }

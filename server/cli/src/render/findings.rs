@@ -21,11 +21,11 @@ fn group(finding: &Finding) -> Group<'_> {
         Severity::Hint => Level::INFO.with_name("hint"),
     };
     let is_own = |place: &Place| place.file.id == finding.place.file.id && place.range == finding.place.range;
-    let own_label =
-        finding.related.iter().find(|related| is_own(&related.place)).map(|related| related.message.as_str());
-    let others = finding.related.iter().filter(|related| !is_own(&related.place));
-    let mut marks = vec![(&finding.place, AnnotationKind::Primary, own_label)];
-    marks.extend(others.map(|related| (&related.place, AnnotationKind::Context, Some(related.message.as_str()))));
+    let own = finding.related.iter().rposition(|related| is_own(&related.place));
+    let others = finding.related.iter().enumerate().filter(|(index, _)| Some(*index) != own);
+    let mut marks =
+        vec![(&finding.place, AnnotationKind::Primary, own.map(|own| finding.related[own].message.as_str()))];
+    marks.extend(others.map(|(_, related)| (&related.place, AnnotationKind::Context, Some(related.message.as_str()))));
 
     let mut group = Group::with_title(level.primary_title(&finding.message).id(finding.code));
     while let Some(&(first, ..)) = marks.first() {

@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
+use haloscope_ir::Name;
 use rustc_hash::FxHashMap;
 
 use super::{AXIS_OFFSETS, Definition, Dict, Evaluator, Place, Value, library};
-use crate::scope::ExitKind;
-use crate::syntax::{Argument, ArgumentKind, Expr, ExprKind, ParameterKind};
+use crate::scope::{ExitKind, Owner};
+use crate::syntax::{Argument, ArgumentKind, Expr, ExprKind, ParameterKind, StmtKind};
 
 #[derive(Default)]
 pub(crate) struct Arguments {
@@ -72,6 +73,7 @@ impl Evaluator<'_> {
         let arguments = self.arguments(place, arguments);
         let result = match &callee {
             Value::Function(function) => self.call_function(*function, &arguments),
+            Value::Class(class) => self.record(*class, &arguments),
             Value::Library(path) if path == "os.getenv" || path == "os.environ.get" => {
                 match arguments.get(Some(0), "key") {
                     Some(Value::Str(name)) => self.environment_variable(&name).or(arguments.get(Some(1), "default")),
@@ -83,15 +85,37 @@ impl Evaluator<'_> {
         result.unwrap_or(Value::Unknown)
     }
 
+    /// An instance of a dataclass that only stores its fields.
+    fn record(&mut self, class: Definition, arguments: &Arguments) -> Option<Value> {
+        let scope = self.scope(class);
+        let Owner::Class(syntax) = &scope.owner else { return None };
+        let is_dataclass =
+            matches!(&syntax.decorators[..], [only] if decorator_name(only).is_some_and(|name| name == "dataclass"));
+        if !is_dataclass || !syntax.bases.is_empty() || scope.bindings.keys().any(|name| name.starts_with("__")) {
+            return None;
+        }
+        let (syntax, mut fields) = (syntax.clone(), Dict::default());
+        for statement in &syntax.body {
+            let StmtKind::Assign { targets, annotation: Some(annotation), .. } = &statement.kind else { continue };
+            // These take no place among the positional arguments.
+            let spelling = self.module(class.frame).text(&annotation.range);
+            if ["ClassVar", "KW_ONLY"].iter().any(|marker| spelling.contains(marker)) {
+                return None;
+            }
+            let name = targets[0].name()?;
+            let value =
+                arguments.get(Some(fields.entries.len()), name).or_else(|| self.class_attribute(class, name))?;
+            fields.insert(Value::Str(name.clone()), value);
+        }
+        Some(Value::Namespace(Rc::new(fields)))
+    }
+
     fn call_function(&mut self, definition: Definition, arguments: &Arguments) -> Option<Value> {
         let (function, outer) = (self.function(definition), self.place_of(definition));
         let module = self.module(definition.frame).clone();
         let scope = &module.scopes[definition.scope];
         for decorator in &function.decorators {
-            let name = match &decorator.kind {
-                ExprKind::Call(callee, _) => callee.last_name()?,
-                _ => decorator.last_name()?,
-            };
+            let name = decorator_name(decorator)?;
             if !["cache", "lru_cache", "staticmethod", "no_type_check"].contains(&name.as_str()) {
                 return None;
             }
@@ -121,5 +145,12 @@ impl Evaluator<'_> {
             }
         }
         Some(result.map_or(Value::None, |earlier| earlier.either(Value::None)))
+    }
+}
+
+fn decorator_name(decorator: &Expr) -> Option<&Name> {
+    match &decorator.kind {
+        ExprKind::Call(callee, _) => callee.last_name(),
+        _ => decorator.last_name(),
     }
 }

@@ -128,7 +128,7 @@ impl Evaluator<'_> {
         Some(found.unwrap_or(Value::Unknown))
     }
 
-    fn class_attribute(&mut self, class: Definition, name: &Name) -> Option<Value> {
+    pub(super) fn class_attribute(&mut self, class: Definition, name: &Name) -> Option<Value> {
         let body = self.enter(self.module(class.frame).clone(), class.scope, Some(class.frame), Default::default());
         self.in_frame(Place::end_of(body), name)
     }

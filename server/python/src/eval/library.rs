@@ -9,7 +9,7 @@ use super::{Arguments, Definition, FieldType, Value, operators};
 use crate::gtscript::builtins;
 use crate::syntax::Operator;
 
-const LIBRARIES: [&str; 8] = ["gt4py", "numpy", "math", "os", "typing", "enum", "types", "builtins"];
+const LIBRARIES: [&str; 9] = ["gt4py", "dataclasses", "numpy", "math", "os", "typing", "enum", "types", "builtins"];
 const GTSCRIPT_MODULES: [&str; 5] = [
     "gt4py.cartesian.gtscript",
     "gt4py.gtscript",
@@ -118,7 +118,7 @@ pub(super) fn attribute(path: &str, name: &str) -> Value {
 pub(super) fn star_member(path: &str, name: &str) -> Option<Value> {
     match path {
         "gtscript" => gtscript_name(name),
-        "typing" | "enum" => name.starts_with(char::is_uppercase).then_some(Value::Unknown),
+        "typing" | "enum" | "types" => name.starts_with(char::is_uppercase).then_some(Value::Unknown),
         "math" => MATH_NAMES.split_ascii_whitespace().any(|own| own == name).then(|| attribute(path, name)),
         "numpy" if name.starts_with(|c: char| c.is_uppercase() || c == '_') => None,
         _ => builtin(name).or_else(|| Some(attribute(path, name)).filter(Value::is_known)).or(Some(Value::Unknown)),
@@ -191,6 +191,7 @@ pub(super) fn call(callee: &Value, arguments: Arguments) -> Option<Value> {
             Some(value.clone())
         }
         ("gtscript.Axis", [Value::Str(name)]) => Some(Value::Axis(Axis::from_name(name)?, 0)),
+        ("dataclasses.asdict" | "builtins.vars", [Value::Namespace(fields)]) => Some(Value::Dict(fields.clone())),
         ("builtins.len", [Value::Sequence(items)]) => Some(Value::int(items.len() as i64)),
         ("builtins.str", [text @ Value::Str(_)]) => Some(text.clone()),
         ("builtins.str", [Value::Number(Scalar::Int(value), _)]) => Some(Value::Str(value.to_string().into())),

@@ -79,6 +79,19 @@ fn dictionaries_follow_their_updates() {
 }
 
 #[test]
+fn a_plain_dataclass_holds_its_arguments_and_defaults() {
+    let class = "from dataclasses import asdict, dataclass
+@dataclass
+class Config:
+    order: int
+    halo: int = 3
+";
+    assert_eq!(x(&format!("{class}X = Config(4).order + asdict(Config(order=2))['halo']")), Value::int(7));
+    assert_eq!(x(&format!("{class}C = Config(4)\nC.order = 2\nX = C.order")), Value::Unknown);
+    assert_eq!(x(&format!("{class}    def __post_init__(self): ...\nX = Config(4).order")), Value::Unknown);
+}
+
+#[test]
 fn a_precision_chosen_by_an_environment_variable_takes_its_default_or_a_define() {
     let types = "import os\nimport numpy as np\ndef pick():\n    bits = int(os.getenv('BITS', '64'))\n    \
                  if bits == 64:\n        return np.float64, np.int64\n    if bits == 32:\n        \

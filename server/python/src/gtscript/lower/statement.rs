@@ -48,12 +48,12 @@ impl Lowering<'_, '_> {
             _ => {
                 let keyword: String =
                     self.text(&statement.range).chars().take_while(char::is_ascii_alphabetic).collect();
-                let what = if keyword == "while" {
-                    "`else` on a `while`".to_owned()
-                } else {
-                    format!("such `{keyword}` statement")
+                let message = match keyword.as_str() {
+                    "while" => "GTScript has no `else` on a `while`".to_owned(),
+                    "return" => "a stencil cannot `return`; it writes its results to fields".to_owned(),
+                    _ => format!("GTScript has no `{keyword}` statement"),
                 };
-                self.unsupported(statement, &format!("GTScript has no {what}"));
+                self.unsupported(statement, &message);
             }
         }
     }
