@@ -118,6 +118,21 @@ fn a_kernel_with_an_error_does_not_run() {
     assert_eq!(project.json("run k.py", 1)["diagnostics"][0]["code"], "data-race");
 }
 
+#[test]
+fn a_computed_bound_is_not_taken_from_the_halo() {
+    let project = Project::new(
+        "def k(q: F, out: F):
+    with computation(FORWARD), interval(0, 1):
+        top: Field[IJ, np.int64] = 2
+    with computation(PARALLEL), interval(0, top):
+        t = q
+    with computation(PARALLEL), interval(0, 1):
+        out = t[1, 0, 0]
+",
+    );
+    assert_eq!(project.json("run k.py", 1)["diagnostics"][0]["code"], "not-runnable");
+}
+
 /// A file of version 1 with this header and data.
 fn npy(description: &str, order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': '{description}', 'fortran_order': {order}, 'shape': {shape}, }}\n");

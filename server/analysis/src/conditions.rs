@@ -186,14 +186,14 @@ impl Question<'_, '_> {
 
     /// Compares one expression, or the difference of two, with a constant.
     fn compare(&mut self, terms: &[&Expr], op: BinaryOp, value: f64, point: Point) -> Formula {
-        let mut inputs = Inputs { effects: self.effects, seen: FxHashSet::default(), is_free: true };
+        let mut inputs =
+            Inputs { effects: self.effects, seen: FxHashSet::default(), is_free: true, may_be_a_magnitude: false };
         let each: Vec<_> = terms.iter().map(|term| inputs.of_term(term, point.at)).collect();
-        let (is_free, kernel) = (inputs.is_free, self.effects.kernel);
+        let (is_free, may_be_a_magnitude, kernel) = (inputs.is_free, inputs.may_be_a_magnitude, self.effects.kernel);
         let inputs: FxHashSet<_> = each.iter().flatten().copied().collect();
         let is_mask = |&input: &VarId| {
             let var = &kernel[input];
-            var.role == Role::Field
-                && (var.dtype.is_none_or(DType::is_integer) || var.axes.is_none_or(|axes| axes.count() == 1))
+            var.role == Role::Field && !(var.dtype.is_some_and(DType::is_float) && var.axes == Some(Axes::IJK))
         };
         // `max(a, b) >= a` is no choice that an input can make.
         let shares_an_input = matches!(&each[..], [left, right] if !left.is_disjoint(right));
@@ -204,7 +204,7 @@ impl Question<'_, '_> {
         let key = terms.iter().map(|term| self.key(term, point)).collect::<Vec<_>>().join("-");
         let subject = self.subjects.iter().position(|subject| subject.key == key).unwrap_or_else(|| {
             let (dtype, is_never_negative) = match terms {
-                [term] => (uncast(term).dtype, is_never_negative(uncast(term))),
+                [term] => (uncast(term).dtype, may_be_a_magnitude),
                 _ => (Some(DType::Int64), false),
             };
             let cell = match (terms, &uncast(terms[0]).kind) {
@@ -253,6 +253,8 @@ struct Inputs<'a, 'k> {
     seen: FxHashSet<VarId>,
     /// Nothing on the way limits the value to a few constants, or ties it to the level.
     is_free: bool,
+    /// Something on the way is never negative, so the value may not be either.
+    may_be_a_magnitude: bool,
 }
 
 impl Inputs<'_, '_> {
@@ -276,6 +278,8 @@ impl Inputs<'_, '_> {
                 ExprKind::Cast { value, .. } => self.is_free &= value.dtype != Some(DType::Bool),
                 ExprKind::Unknown { operands, .. } => self.is_free &= operands.is_empty(),
                 ExprKind::Level | ExprKind::Binary(BinaryOp::Modulo, ..) => self.is_free = false,
+                ExprKind::Intrinsic(function, _) if function.is_rounding() => self.is_free = false,
+                _ if is_never_negative(part) => self.may_be_a_magnitude = true,
                 // A constant among the alternatives may be a bound that a later test relies on.
                 ExprKind::Select(_) | ExprKind::Binary(BinaryOp::Min | BinaryOp::Max, ..) => {
                     self.is_free &= part.operands().into_iter().all(has_read);
@@ -304,11 +308,15 @@ fn is_input(effects: &Effects<'_>, expr: &Expr) -> bool {
 }
 
 fn is_never_negative(expr: &Expr) -> bool {
-    matches!(
-        expr.kind,
+    match &expr.kind {
         ExprKind::Intrinsic(Intrinsic::Abs | Intrinsic::Sqrt | Intrinsic::Exp, _)
-            | ExprKind::Binary(BinaryOp::Power, ..)
-    )
+        | ExprKind::Binary(BinaryOp::Power, ..) => true,
+        ExprKind::Binary(BinaryOp::Multiply, left, right) => match (&left.kind, &right.kind) {
+            (ExprKind::Read(left), ExprKind::Read(right)) => left.var == right.var,
+            _ => false,
+        },
+        _ => false,
+    }
 }
 
 fn mirrored(op: BinaryOp) -> BinaryOp {

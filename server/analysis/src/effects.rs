@@ -119,6 +119,15 @@ impl<'k> Effects<'k> {
         std::iter::successors(touch.place.guard, |&guard| self.guards[guard].parent)
     }
 
+    /// The conditions that have one touch on each side.
+    pub(crate) fn separating(&self, left: &Touch<'_>, right: &Touch<'_>) -> impl Iterator<Item = &'k Expr> {
+        let is_opposed = move |guard: &&Guard<'k>| {
+            let mut others = self.guards_of(right).map(|other| &self.guards[other]);
+            others.any(|other| std::ptr::eq(other.condition, guard.condition) && other.holds != guard.holds)
+        };
+        self.guards_of(left).map(|guard| &self.guards[guard]).filter(is_opposed).map(|guard| guard.condition)
+    }
+
     /// The outermost `while` around both touches.
     pub(crate) fn shared_loop(&self, left: &Touch<'_>, right: &Touch<'_>) -> Option<usize> {
         let outermost = |touch| self.guards_of(touch).filter(|&guard| self.guards[guard].is_loop).last();

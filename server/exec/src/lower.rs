@@ -53,6 +53,14 @@ fn plan(facts: Facts<'_>) -> Lowered<Plan> {
             };
             let mut body = vec![lowering.statement(statement)?];
             if let Some(condition) = in_interval.clone() {
+                if [i, j] != [[0, 0]; 2]
+                    && bound_fields(sweep).into_iter().any(|var| facts.effects.writes(var).next().is_some())
+                {
+                    return refuse(
+                        sweep.interval.span,
+                        "a bound that the stencil computes has no value in the halo, where this interval is needed",
+                    );
+                }
                 body = vec![Stmt::If { condition, then: body, otherwise: Vec::new() }];
             }
             stages.push(Stage { extent: [i, j], body });
@@ -64,6 +72,20 @@ fn plan(facts: Facts<'_>) -> Lowered<Plan> {
         });
     }
     Ok(plan)
+}
+
+fn bound_fields(sweep: &ir::Sweep) -> Vec<ir::VarId> {
+    let mut vars = Vec::new();
+    for bound in [&sweep.interval.start, &sweep.interval.end] {
+        if let Bound::Runtime(level) = bound {
+            level.walk(&mut |part| {
+                if let ir::ExprKind::Read(read) = &part.kind {
+                    vars.push(read.var);
+                }
+            });
+        }
+    }
+    vars
 }
 
 struct Lowering<'a> {
@@ -92,6 +114,10 @@ impl<'a> Lowering<'a> {
         if sweep.interval.fixed().is_some() {
             return Ok(None);
         }
+        let in_sweep = |write| facts.effects.sweep(write).is_some_and(|own| std::ptr::eq(own, sweep));
+        if bound_fields(sweep).into_iter().any(|var| facts.effects.writes(var).any(in_sweep)) {
+            return refuse(span, "a bound of this interval is written inside it");
+        }
         let mut bound = |bound: &'a Bound| match bound {
             Bound::Fixed(edge) if edge.anchor == ir::Anchor::Start => {
                 Ok(index(ExprKind::Constant(Scalar::Int(edge.offset))))
@@ -100,20 +126,7 @@ impl<'a> Lowering<'a> {
                 let offset = Box::new(index(ExprKind::Constant(Scalar::Int(edge.offset))));
                 Ok(index(ExprKind::Binary(BinaryOp::Add, Box::new(index(ExprKind::Levels)), offset)))
             }
-            Bound::Runtime(level) => {
-                let mut changes = false;
-                level.walk(&mut |part| {
-                    if let ir::ExprKind::Read(read) = &part.kind {
-                        let in_sweep = |write| facts.effects.sweep(write).is_some_and(|own| std::ptr::eq(own, sweep));
-                        changes |= facts.effects.writes(read.var).any(in_sweep);
-                    }
-                });
-                if changes {
-                    refuse(level.span, "this bound is written inside its own interval")
-                } else {
-                    self.integer(level)
-                }
-            }
+            Bound::Runtime(level) => self.integer(level),
             Bound::Unknown => refuse(span, "this interval is not known"),
         };
         let (start, end) = (bound(&sweep.interval.start)?, bound(&sweep.interval.end)?);

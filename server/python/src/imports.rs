@@ -41,6 +41,11 @@ impl Project<'_> {
         let packages = folder.ancestors().take_while(|folder| is_package(folder)).count();
         let in_workspace = |folder: &Path| workspace.roots.iter().any(|root| folder.starts_with(root));
         let above = folder.ancestors().enumerate().take_while(|&(up, folder)| up <= packages || in_workspace(folder));
+        // In `physics/`, `import physics` means that package, and not a `physics.py` inside it.
+        let first = dotted.split('.').next().unwrap_or_default();
+        let own_package =
+            folder.ancestors().take(packages).enumerate().filter(|(_, package)| package.ends_with(first)).last();
+        let above = above.skip(own_package.map_or(0, |(up, _)| up + 1));
         let given = workspace.include.iter().chain(&workspace.roots).chain(&workspace.libraries);
         let mut namespace = None;
         for root in above.map(|(_, folder)| folder).chain(given.map(PathBuf::as_path)) {

@@ -6,7 +6,12 @@ use std::sync::Arc;
 use haloscope_ir::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::syntax::{ArgumentKind, Class, Expr, ExprKind, ExprRef, Function, Import, Stmt, StmtKind};
+use crate::gtscript;
+use crate::syntax::{Argument, ArgumentKind, Class, Expr, ExprKind, ExprRef, Function, Import, Stmt, StmtKind};
+
+/// Functions and methods that change no argument. `update` has a [`Source`] of its own.
+const READERS: [&str; 11] =
+    ["print", "len", "dict", "asdict", "vars", "get", "copy", "items", "keys", "values", "update"];
 
 /// An index into a module's scopes; the module's own is 0.
 pub(crate) type ScopeId = usize;
@@ -33,7 +38,8 @@ pub(crate) struct Scope {
     pub shared: FxHashSet<Name>,
     /// In the module's scope: the attributes, of whatever object, that any of its code assigns or changes.
     pub patched: FxHashSet<Name>,
-    pub calls: Vec<ExprRef>,
+    /// Each with whether it stands in a comprehension or a lambda, whose own names no scope holds.
+    pub calls: Vec<(ExprRef, bool)>,
 }
 
 impl Scope {
@@ -71,7 +77,7 @@ pub(crate) enum Source {
     Update(ExprRef),
     /// A method call or an assignment to a part, which may change the value in place.
     Mutation,
-    /// It is an argument of a call that is there for its effect.
+    /// It is an argument or the receiver of a call, which may change a dictionary or an object.
     Passed,
     Unknown,
 }
@@ -178,7 +184,25 @@ impl Collector {
                 }));
             }
         }
-        self.scopes[id].shared.extend(aliased.iter().cloned());
+        // A dictionary that holds another goes stale when that one changes.
+        let all = &self.scopes[id].bindings;
+        let changes_after = |part: &ExprRef, at: usize| {
+            let mut bindings = part.name().and_then(|name| all.get(name)).into_iter().flatten();
+            bindings.any(|binding| binding.source.is_in_place() && binding.range.start > at)
+        };
+        let holds_changing = |binding: &Binding| match &binding.source {
+            Source::Value { value, .. } if let ExprKind::Dict(entries) = &value.kind => {
+                entries.iter().any(|(key, part)| key.is_some() && changes_after(part, binding.range.start))
+            }
+            Source::Value { value, .. } => changes_after(value, binding.range.start),
+            _ => false,
+        };
+        let holders: Vec<_> = all
+            .iter()
+            .filter(|(_, bindings)| bindings.iter().any(holds_changing))
+            .map(|(name, _)| name.clone())
+            .collect();
+        self.scopes[id].shared.extend(holders.into_iter().chain(aliased.iter().cloned()));
         outer.extend(aliased);
         let mut around = self.scopes[id].parent;
         while let Some(id) = around {
@@ -188,7 +212,7 @@ impl Collector {
     }
 
     fn bind(&mut self, name: &Name, range: &Range<usize>, source: Source) {
-        if self.outer.contains(name) {
+        if self.outer.contains(name) && !source.is_in_place() {
             let mut scope = Some(self.current);
             while let Some(id) = scope {
                 self.scopes[id].volatile.insert(name.clone());
@@ -216,14 +240,17 @@ impl Collector {
 
     fn statement(&mut self, statement: &Stmt) {
         let range = &statement.range;
-        statement.values().iter().for_each(|value| self.calls(value));
+        statement.values().iter().for_each(|value| self.calls(value, false, range));
         match &statement.kind {
             StmtKind::Assign { targets, value: Some(value), .. } => {
                 targets.iter().for_each(|target| self.assign(target, value, Vec::new(), range));
+                if targets.len() > 1 {
+                    self.scopes[self.current].shared.extend(targets.iter().filter_map(|target| target.name().cloned()));
+                }
             }
             StmtKind::Assign { value: None, .. } => {}
             StmtKind::AugAssign { target, value } => self.assign(target, value, Vec::new(), range),
-            StmtKind::Expr(value) => self.mutations(value, range),
+            StmtKind::Expr(value) => self.call_for_effect(value, range),
             StmtKind::If { condition, then, otherwise } => {
                 for (holds, body, other) in [(true, then, otherwise), (false, otherwise, then)] {
                     self.guarded(GuardKind::Branch { condition: condition.clone(), holds, other: extent(other) }, body);
@@ -303,28 +330,34 @@ impl Collector {
         }
     }
 
-    /// A call whose result is dropped is there for its effect on its receiver or its arguments.
-    fn mutations(&mut self, call: &ExprRef, range: &Range<usize>) {
+    /// A call whose result is dropped is there to change something.
+    fn call_for_effect(&mut self, call: &ExprRef, range: &Range<usize>) {
         let ExprKind::Call(callee, arguments) = &call.kind else { return };
-        if let ExprKind::Attribute(object, method) = &callee.kind {
-            match object.name() {
-                Some(name) if method == "update" => return self.bind(name, range, Source::Update(call.clone())),
+        match (&callee.kind, &arguments[..]) {
+            (ExprKind::Attribute(object, method), _) => match object.name() {
+                Some(name) if method == "update" => self.bind(name, range, Source::Update(call.clone())),
                 _ => self.mutated(object, range),
-            }
-        }
-        if callee.name().is_none_or(|name| name != "print") {
-            let passed = arguments.iter().filter(|argument| argument.kind == ArgumentKind::Positional);
-            passed.filter_map(|argument| argument.value.name()).for_each(|name| self.bind(name, range, Source::Passed));
+            },
+            (ExprKind::Name(name), [object, ..]) if name == "setattr" => self.mutated(&object.value, range),
+            _ => {}
         }
     }
 
-    fn calls(&mut self, expr: &ExprRef) {
-        if matches!(expr.kind, ExprKind::Call(..)) {
-            self.scopes[self.current].calls.push(expr.clone());
+    fn calls(&mut self, expr: &ExprRef, is_nested: bool, statement: &Range<usize>) {
+        if let ExprKind::Call(callee, arguments) = &expr.kind {
+            self.scopes[self.current].calls.push((expr.clone(), is_nested));
+            if !callee.last_name().is_some_and(|name| READERS.contains(&name.as_str()) || gtscript::only_reads(name)) {
+                let receiver = if let ExprKind::Attribute(object, _) = &callee.kind { Some(object) } else { None };
+                let is_copied =
+                    |argument: &&Argument| matches!(argument.kind, ArgumentKind::Splat | ArgumentKind::KeywordSplat);
+                let passed =
+                    arguments.iter().filter(|argument| !is_copied(argument) && !argument.is_keyword("externals"));
+                for name in passed.map(|argument| &argument.value).chain(receiver).filter_map(|value| value.name()) {
+                    self.bind(name, statement, Source::Passed);
+                }
+            }
         }
-        // Comprehensions and lambdas bind names of their own, which no scope here holds.
-        if !matches!(expr.kind, ExprKind::Other(_)) {
-            expr.for_each_child(&mut |child| self.calls(child));
-        }
+        let is_nested = is_nested || matches!(expr.kind, ExprKind::Other(_));
+        expr.for_each_child(&mut |child| self.calls(child, is_nested, statement));
     }
 }

@@ -139,13 +139,12 @@ fn can_collide(effects: &Effects<'_>, read: &Touch<'_>, write: &Touch<'_>) -> bo
         cells::meet(run, cells::region_run(write, axis, LARGE)).is_some()
     };
     // The two sides of a condition that is the same on the whole plane never run together.
-    let are_alternatives = effects.guards_of(read).map(|guard| &effects.guards[guard]).any(|guard| {
-        let mut others = effects.guards_of(write).map(|other| &effects.guards[other]);
-        others.any(|other| std::ptr::eq(other.condition, guard.condition) && other.holds != guard.holds)
-            && conditions::is_uniform(effects, guard.condition)
-    });
-    let same_level =
-        read.access.offset(Axis::K).is_some() && read.access.offset(Axis::K) == write.access.offset(Axis::K);
+    let are_alternatives = effects.separating(read, write).any(|condition| conditions::is_uniform(effects, condition));
+    let same_level = match (&read.access.offsets[2], &write.access.offsets[2]) {
+        (Offset::Constant(from), Offset::Constant(to)) => from == to,
+        (Offset::Unknown, _) | (_, Offset::Unknown) => false,
+        _ => true,
+    };
     same_level
         && !are_alternatives
         && !is_unplaced(read)

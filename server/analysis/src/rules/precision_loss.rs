@@ -1,4 +1,4 @@
-use haloscope_ir::{BinaryOp, DType, Diagnostic, Expr, ExprKind, declare_rule};
+use haloscope_ir::{BinaryOp, DType, Diagnostic, Expr, ExprKind, Intrinsic, VarId, declare_rule};
 
 use crate::Effects;
 
@@ -35,7 +35,7 @@ pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
         let Some(Expr { kind: ExprKind::Cast { value, implicit: true }, dtype: Some(dtype), .. }) = write.value else {
             continue;
         };
-        if dtype.is_float() || !value.dtype.is_some_and(DType::is_float) || is_whole(value) {
+        if dtype.is_float() || !value.dtype.is_some_and(DType::is_float) || is_whole(effects, value, &mut Vec::new()) {
             continue;
         }
         let name = &effects.kernel[write.access.var].name;
@@ -48,19 +48,24 @@ pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
     }
 }
 
-fn is_whole(expr: &Expr) -> bool {
+/// `seen` has the temporaries that are being looked into, or have been found whole.
+fn is_whole(effects: &Effects<'_>, expr: &Expr, seen: &mut Vec<VarId>) -> bool {
     use BinaryOp::{Add, Max, Min, Modulo, Multiply, Subtract};
-    match &expr.kind {
-        _ if expr.dtype.is_some_and(|dtype| !dtype.is_float()) => true,
-        ExprKind::Literal(value) => value.to_f64().fract() == 0.0,
-        ExprKind::Intrinsic(function, _) if function.is_rounding() => true,
-        ExprKind::Select(parts) => is_whole(&parts[1]) && is_whole(&parts[2]),
+    let parts = match &expr.kind {
+        _ if expr.dtype.is_some_and(|dtype| !dtype.is_float()) => return true,
+        ExprKind::Literal(value) => return value.to_f64().fract() == 0.0,
+        ExprKind::Intrinsic(function, _) if function.is_rounding() => return true,
+        ExprKind::Read(read) if seen.contains(&read.var) => return true,
+        ExprKind::Read(read) if !effects.kernel[read.var].is_parameter() => {
+            seen.push(read.var);
+            effects.writes(read.var).filter_map(|write| write.value).collect()
+        }
+        ExprKind::Select(parts) => vec![&parts[1], &parts[2]],
         ExprKind::Cast { .. }
         | ExprKind::Unary(..)
-        | ExprKind::Intrinsic(haloscope_ir::Intrinsic::Abs, _)
-        | ExprKind::Binary(Add | Subtract | Multiply | Modulo | Min | Max, ..) => {
-            expr.operands().into_iter().all(is_whole)
-        }
-        _ => false,
-    }
+        | ExprKind::Intrinsic(Intrinsic::Abs, _)
+        | ExprKind::Binary(Add | Subtract | Multiply | Modulo | Min | Max, ..) => expr.operands(),
+        _ => return false,
+    };
+    parts.into_iter().all(|part| is_whole(effects, part, seen))
 }

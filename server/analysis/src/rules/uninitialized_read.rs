@@ -92,9 +92,15 @@ fn check_read(effects: &Effects<'_>, extents: &Extents, read: &Touch<'_>) -> Opt
         let here: Vec<_> =
             covers.iter().filter(|cover| (0..3).all(|axis| contains(cover.cells[axis], cell[axis]))).collect();
         let conditional: Vec<_> = here.iter().map(|cover| cover.write).collect();
+        let is_opposite = |write: &&Touch<'_>| {
+            is_same_point(read, write)
+                && effects.shared_loop(read, write).is_none()
+                && effects.separating(read, write).next().is_some()
+        };
+        let never_has_value = levels.is_some() && count == 1 && !here.is_empty() && conditional.iter().all(is_opposite);
         if here.iter().any(|cover| cover.is_sure)
             || !judged.insert(conditional.iter().map(|write| write.index).collect::<Vec<_>>())
-            || !conditions::can_miss(effects, read, &conditional, count == 1)
+            || !(never_has_value || conditions::can_miss(effects, read, &conditional, count == 1))
         {
             return None;
         }
@@ -140,13 +146,21 @@ fn cover<'a>(effects: &Effects<'_>, read: &Touch<'_>, write: &'a Touch<'a>, know
     // Likewise, a condition inside a loop may wait for an earlier round's write.
     let is_carried = is_carried
         || effects.shared_loop(read, write).is_some_and(|guard| !is_earlier && read.place.guard != Some(guard));
-    let is_same_point = !read.access.leaves_column() && offsets.is_some_and(|(from, to)| from == to);
-    let is_dominating =
-        write.place.guard.is_none_or(|guard| is_same_point && effects.guards_of(read).any(|own| own == guard));
+
+    let is_dominating = write
+        .place
+        .guard
+        .is_none_or(|guard| is_same_point(read, write) && effects.guards_of(read).any(|own| own == guard));
     let levels = cells::levels(effects, write, LARGE).filter(|_| knows_levels).unwrap_or(EVERYWHERE);
     let cells = [cells::region_run(write, Axis::I, LARGE), cells::region_run(write, Axis::J, LARGE), levels];
     let is_sure = is_dominating || write.place.is_doubtful || is_carried && !precedes;
     (precedes || is_carried).then_some(Cover { write, cells, is_sure })
+}
+
+fn is_same_point(read: &Touch<'_>, write: &Touch<'_>) -> bool {
+    Axis::ALL
+        .into_iter()
+        .all(|axis| read.access.offset(axis).is_some_and(|offset| Some(offset) == write.access.offset(axis)))
 }
 
 /// Whether the two touches can have the same data indices.

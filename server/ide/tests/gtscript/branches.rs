@@ -56,6 +56,16 @@ fn several_builds_give_the_widest_and_a_define_wins() {
 }
 
 #[test]
+fn a_build_that_cannot_be_followed_counts_as_any() {
+    for unseen in
+        ["[stencil('numpy', k, externals={'order': n}) for n in (4, 6)]", "stencil('numpy', k if wide else other)"]
+    {
+        let kernel = facts(&format!("{BY_ORDER}stencil('numpy', k, externals={{'order': 2}})\n{unseen}\n"));
+        assert_eq!((&kernel["complete"], &kernel["fields"]["a"]["boundary"][0]), (&json!(false), &json!([2, 1])));
+    }
+}
+
+#[test]
 fn a_branch_with_no_value_produces_no_finding() {
     let fixture = |hint: &str, race: &str| {
         format!(

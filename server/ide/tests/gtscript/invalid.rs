@@ -102,7 +102,7 @@ from math import *
 DT = None
 def late(x):
     return x
-gtscript.function(late)
+marked = gtscript.function(late)
 def k(a: F, b: F):
     with computation(PARALLEL) as order, interval(...):
         a = pi * DT * late(b.at(K=0))

@@ -19,6 +19,19 @@ with computation(PARALLEL), interval(...):
 }
 
 #[test]
+fn a_variable_level_can_be_the_same_level() {
+    check_body(
+        "
+with computation(FORWARD), interval(...):
+    t = a
+    if a > 0.0:
+        t[0, 0, n] = b
+        out = t[1, 0, 0]
+            # ^^^^^^^^^^ data-race",
+    );
+}
+
+#[test]
 fn sides_that_never_run_together_do_not_race() {
     check_body(
         "

@@ -45,6 +45,33 @@ fn conditions_that_imply_the_write_are_quiet() {
 }
 
 #[test]
+fn the_other_side_of_the_only_write_never_has_a_value() {
+    check_body(
+        "
+with computation(PARALLEL), interval(...):
+    if K == 0:
+        t = a
+    else:
+        out = t
+            # ^ uninitialized-read",
+    );
+}
+
+#[test]
+fn a_magnitude_is_never_negative() {
+    check_body(
+        "
+with computation(PARALLEL), interval(...):
+    speed = sqrt(a * a + b * b)
+    if speed > 0.0:
+        t = a / speed
+    elif speed == 0.0:
+        t = 0.0
+    out = t",
+    );
+}
+
+#[test]
 fn a_flag_that_records_the_write_is_quiet() {
     check_body(
         "
@@ -115,7 +142,7 @@ with computation(BACKWARD), interval(1, None):
 
 #[test]
 fn a_condition_on_the_level_may_keep_a_read_in_range() {
-    for guard in ["K > 0", "level > 0.0", "n > 0"] {
+    for guard in ["K > 0", "level > 0.0", "n > 0", "a < plane"] {
         check_body(&format!(
             "with computation(PARALLEL), interval(1, None):
     t = a

@@ -97,6 +97,8 @@ with computation(PARALLEL), interval(...):
     t = 0
     t = -1.0 if a > 0.0 else floor(a) + n
     t = int(a)
+    whole = ceil(a)
+    t = whole
     t += 0.5
   # ^ precision-loss: `t` is int64
     declared: int32 = a

@@ -132,6 +132,14 @@ impl<'a> Evaluator<'a> {
         self.scope(definition).function().expect("a function value comes from a def").clone()
     }
 
+    /// Whether a plain function is ever passed to a call, which may be `gtscript.function`. That marks it in place.
+    pub fn may_be_marked(&self, definition: Definition) -> bool {
+        let (module, name) = (self.module(definition.frame), &self.function(definition).name);
+        let around = &module.scopes[self.scope(definition).parent.unwrap_or(0)];
+        let mut bindings = around.bindings.get(name).into_iter().flatten();
+        definition.is_wrapped || around.shared.contains(name) || bindings.any(|binding| binding.source.is_in_place())
+    }
+
     /// Where a definition's decorators, annotations and defaults are evaluated.
     pub fn place_of(&self, definition: Definition) -> Place {
         Place { frame: definition.frame, at: self.scope(definition).range.start }

@@ -45,19 +45,27 @@ impl Evaluator<'_> {
         if scope.volatile.contains(name) {
             return Some(Value::Unknown);
         }
-        let value = self.last_binding(place, scope, name)?;
+        let mut value = self.last_binding(place, scope, name, false)?;
+        if matches!(value, Value::Dict(_) | Value::Namespace(_) | Value::Sequence(_) | Value::Class(_)) {
+            value = self.last_binding(place, scope, name, true)?;
+        }
         let is_stale = scope.shared.contains(name) && matches!(value, Value::Dict(_) | Value::Namespace(_));
         Some(if is_stale { Value::Unknown } else { value })
     }
 
-    fn last_binding(&mut self, place: Place, scope: &Scope, name: &Name) -> Option<Value> {
-        let own = scope.bindings.get(name).map_or(&[][..], Vec::as_slice);
+    fn last_binding(&mut self, place: Place, scope: &Scope, name: &Name, is_mutable: bool) -> Option<Value> {
+        let own = scope
+            .bindings
+            .get(name)
+            .into_iter()
+            .flatten()
+            .filter(|binding| is_mutable || !binding.source.is_in_place());
         let in_same_loop = |guard: &Guard| matches!(guard.kind, GuardKind::Repeated) && guard.range.contains(&place.at);
-        if own.iter().any(|binding| binding.range.end > place.at && guards(&binding.guard).any(in_same_loop)) {
+        if own.clone().any(|binding| binding.range.end > place.at && guards(&binding.guard).any(in_same_loop)) {
             return Some(Value::Unknown);
         }
         let stars = scope.bindings.get("*").into_iter().flatten();
-        let mut earlier: Vec<_> = own.iter().chain(stars).filter(|binding| binding.range.end <= place.at).collect();
+        let mut earlier: Vec<_> = own.chain(stars).filter(|binding| binding.range.end <= place.at).collect();
         earlier.sort_by_key(|binding| binding.range.end);
 
         let mut found: Option<Value> = None;
@@ -165,9 +173,7 @@ impl Evaluator<'_> {
                 Rc::make_mut(&mut dict).update(&self.arguments(place, arguments).into_dict());
                 Value::Dict(dict)
             }
-            // `gtscript.function(f)` marks `f` itself.
-            (Value::Function(function), Source::Passed) => Value::Function(Definition { is_wrapped: true, ..function }),
-            (class @ Value::Class(_), Source::Passed) => class,
+            (kept @ (Value::Class(_) | Value::Sequence(_)), Source::Passed) => kept,
             (Value::Dict(_) | Value::Sequence(_) | Value::Namespace(_) | Value::Class(_), _) => Value::Unknown,
             (unchanged, _) => unchanged,
         }
@@ -235,9 +241,11 @@ impl Evaluator<'_> {
         };
         let Some(frame) = frame else { return Some(Value::Unknown) };
         let is_exported = match self.in_frame(Place::end_of(frame), &Name::new_static("__all__")) {
-            Some(Value::Sequence(names)) if names.iter().all(Value::is_known) => {
-                names.contains(&Value::Str(name.clone()))
+            // What `__all__` lists can be a submodule.
+            Some(Value::Sequence(names)) if names.contains(&Value::Str(name.clone())) => {
+                return self.attribute(module, name);
             }
+            Some(Value::Sequence(names)) => !names.iter().all(Value::is_known),
             Some(_) => true,
             None => !name.starts_with('_'),
         };

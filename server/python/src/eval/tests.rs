@@ -65,6 +65,12 @@ fn what_can_change_unseen_is_unknown() {
     assert_eq!(x("from math import *\nA = 2\nfrom math import *\nX = A * floor(pi)"), Value::int(6));
     assert_eq!(x("D = {'a': 1}\ndef setup():\n    D['a'] = 2\nsetup()\nX = D['a']"), Value::Unknown);
     assert_eq!(x("D = {'a': 1}\nE = D\nE['a'] = 2\nX = D['a']"), Value::Unknown);
+    for change in ["n = D.setdefault('b', 2)", "fill(into=D)", "E = self.all = D\nE['a'] = 2"] {
+        assert_eq!(x(&format!("D = {{'a': 1}}\n{change}\nX = D['a']")), Value::Unknown, "{change}");
+    }
+    assert_eq!(x("D = {'a': 1}\nE = {'d': D}\nD['a'] = 2\nX = E['d']['a']"), Value::Unknown);
+    assert_eq!(x("class C:\n    N = 1\nsetattr(C, 'N', 2)\nX = C.N"), Value::Unknown);
+    assert_eq!(x("N, T = 1, (2, 3)\nfor i in range(2):\n    f(N)\ny = g(T)\nX = N + T[1]"), Value::int(4));
     let patched = [("main.py", "import settings\nsettings.N = 2\nX = settings.N"), ("settings.py", "N = 1")];
     assert_eq!(x_in(&patched, &[]), Some(Value::Unknown));
     assert_eq!(x("try:\n    import cupy\n    X = True\nexcept ImportError:\n    X = False"), Value::Unknown);
@@ -126,6 +132,17 @@ fn imports_find_the_nearest_module_and_roots_deep_in_the_workspace() {
         ("other/src/deep/inner.py", "N = 10"),
     ];
     assert_eq!(x_in(&files, &[]), Some(Value::int(111)));
+}
+
+#[test]
+fn a_package_is_not_hidden_by_its_namesake_and_exports_its_submodules() {
+    let files = [
+        ("physics/k.py", "from physics import *\nX = N + constants.N"),
+        ("physics/__init__.py", "__all__ = ['N', 'constants']\nN = 2"),
+        ("physics/physics.py", "N = 1"),
+        ("physics/constants.py", "N = 10"),
+    ];
+    assert_eq!(x_in(&files, &[]), Some(Value::int(12)));
 }
 
 #[test]

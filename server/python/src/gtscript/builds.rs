@@ -102,7 +102,9 @@ impl Search<'_, '_> {
     }
 
     fn calls_in(&mut self, module: &Arc<Module>) {
-        for (scope, call) in module.scopes.iter().enumerate().flat_map(|(id, s)| s.calls.iter().map(move |c| (id, c))) {
+        for (scope, (call, is_nested)) in
+            module.scopes.iter().enumerate().flat_map(|(id, s)| s.calls.iter().map(move |c| (id, c)))
+        {
             let ExprKind::Call(callee, outer) = &call.kind else { continue };
             // `stencil(backend=…)(definition)` spells the decorator out.
             let (callee, options, is_curried) = match &callee.kind {
@@ -118,15 +120,33 @@ impl Search<'_, '_> {
             let is_named = |argument: &&Argument| argument.is_keyword("func") || argument.is_keyword("definition");
             let positional = outer.get(position).filter(|argument| argument.kind == ArgumentKind::Positional);
             let Some(argument) = outer.iter().find(is_named).or(positional) else { continue };
-            if let Value::Function(definition) = self.evaluator.eval(place, &argument.value)
-                && self.evaluator.module(definition.frame).file.id == self.module.file.id
-                && let Some(index) = self.stencils.iter().position(|&scope| scope == definition.scope)
-            {
-                let at = (definition.frame == place.frame).then_some(place.at);
-                let build = self.build(place, builder, call, options, at);
-                self.builds[index].push(build);
+            match self.evaluator.eval(place, &argument.value) {
+                Value::Function(definition) => {
+                    let is_ours = self.evaluator.module(definition.frame).file.id == self.module.file.id;
+                    let Some(index) = self.stencils.iter().position(|&scope| is_ours && scope == definition.scope)
+                    else {
+                        continue;
+                    };
+                    let at = (definition.frame == place.frame).then_some(place.at);
+                    let build =
+                        if *is_nested { Build::unseen() } else { self.build(place, builder, call, options, at) };
+                    self.builds[index].push(build);
+                }
+                _ if Arc::ptr_eq(module, self.module) => self.possible_builds(&argument.value),
+                _ => {}
             }
         }
+    }
+
+    /// An argument such as `self.advect` or `a if c else b` may be any stencil that it names, built in any way.
+    fn possible_builds(&mut self, argument: &Expr) {
+        for (index, &scope) in self.stencils.iter().enumerate() {
+            if self.module.scopes[scope].function().is_some_and(|function| argument.last_name() == Some(&function.name))
+            {
+                self.builds[index].push(Build::unseen());
+            }
+        }
+        argument.for_each_child(&mut |child| self.possible_builds(child));
     }
 
     fn builder(&mut self, place: Place, callee: &Expr, arguments: &[Argument]) -> Option<Builder> {
@@ -170,10 +190,12 @@ fn has_externals(arguments: &[Argument]) -> bool {
     arguments.iter().any(|argument| argument.is_keyword("externals"))
 }
 
+pub(super) fn is_builder(name: &str) -> bool {
+    name == "stencil" || name == "lazy_stencil" || FACTORIES.iter().any(|(own, ..)| *own == name)
+}
+
 /// Goes by spelling alone, so that no other call makes the evaluator follow an import.
 fn could_build(module: &Module, callee: &Expr, arguments: &[Argument]) -> bool {
-    let is_builder =
-        |name: &str| name == "stencil" || name == "lazy_stencil" || FACTORIES.iter().any(|(own, ..)| *own == name);
     let Some(name) = callee.last_name() else { return false };
     let mut bindings = module.scopes[0].bindings.get(name).into_iter().flatten();
     is_builder(name)

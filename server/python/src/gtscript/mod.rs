@@ -36,6 +36,11 @@ pub fn may_hold_stencils(text: &str) -> bool {
     text.match_indices("computation").any(|(at, word)| text[at + word.len()..].trim_start().starts_with('('))
 }
 
+/// Whether a function of this name is known to leave its arguments as they are.
+pub(crate) fn only_reads(name: &str) -> bool {
+    builds::is_builder(name) || builtins::function(name).is_some()
+}
+
 /// The stencils of a module, or those of them that have the `wanted` name.
 pub fn stencils(project: Project<'_>, module: &Arc<Module>, wanted: Option<&str>) -> Vec<Stencil> {
     let mut evaluator = Evaluator::new(project);

@@ -56,7 +56,7 @@ impl Lowering<'_, '_> {
         let Some(bound) = bound else { return self.store_unknown(results, call, span) };
         let variables = self.pass_arguments(definition, &function, bound, span);
         // `gtscript.function` reads a function's globals when it decorates it.
-        let at = if definition.is_wrapped { usize::MAX } else { self.evaluator.scope(definition).range.end };
+        let at = if function.decorators.is_empty() { usize::MAX } else { self.evaluator.scope(definition).range.end };
         self.activate(definition, id, at);
         self.current_mut().variables.extend(variables);
         self.current_mut().results = results;
@@ -87,7 +87,7 @@ impl Lowering<'_, '_> {
                 let is_decorated = !self.evaluator.function(definition).decorators.is_empty();
                 if self.activations.iter().any(|activation| is_active(activation.definition)) {
                     "calls itself, which GTScript does not allow"
-                } else if !is_decorated && !definition.is_wrapped {
+                } else if !is_decorated && !self.evaluator.may_be_marked(definition) {
                     "is plain Python; decorate it with `@gtscript.function`"
                 } else if self.activations.len() > MAX_CALL_DEPTH {
                     self.gap(GapKind::Limit, &format!("its calls nest more than {MAX_CALL_DEPTH} deep"), span, true);
