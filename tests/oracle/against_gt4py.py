@@ -71,7 +71,16 @@ def result_of(stencil, inputs):
     return arrays
 
 
+def overruns(stencil, inputs):
+    try:
+        result_of(stencil, inputs)
+    except (IndexError, ValueError):
+        return True
+    return False
+
+
 def differing_results(path, flags, stencil, seed):
+    """The fields on which haloscope and GT4Py differ; None if both stop at an overrun."""
     inputs = random_arrays(stencil, seed)
     for name, array in inputs.items():
         np.save(path.parent / f"{name}.npy", array)
@@ -79,7 +88,9 @@ def differing_results(path, flags, stencil, seed):
     flags = [*flags, *(f"--arg={name}={value}" for name, value in values.items()), "--out", path.parent / "out"]
     flags += ["--domain", ",".join(map(str, DOMAIN)), "--origin", f"{HALO},{HALO},{HALO}"]
     report = haloscope("run", path, *flags, "--executor", "cpu", "--verify", "--rtol=1e-6", "--atol=1e-6")
-    assert "outputs" in report, report
+    if "outputs" not in report:
+        assert report["diagnostics"][0]["code"] == "out-of-bounds" and overruns(stencil, inputs), report
+        return None
     assert not any(comparison["mismatches"] for comparison in report["comparisons"]), "cpu and interp differ"
     ours = {name: np.load(path.parent / "out" / f"{name}.npy") for name in report["outputs"]}
     theirs = result_of(stencil, inputs)
@@ -109,6 +120,8 @@ def check(seed, folder):
     if errors or uninitialized:
         return "same facts, no defined result"
     differing = differing_results(path, flags, stencil, seed)
+    if differing is None:
+        return "same facts, and both stop at an overrun"
     if differing and any("may be uninitialized" in str(doubt.message) for doubt in doubts):
         return "same facts, other results where only GT4Py warns of an unwritten read"
     assert not differing, f"the results differ in {differing}"
