@@ -46,6 +46,7 @@ fn plan(facts: Facts<'_>) -> Lowered<Plan> {
         let mut lowering =
             Lowering { kernel, interval: &sweep.interval, checks: &mut plan.checks, conditions: Vec::new() };
         let in_interval = lowering.run_time_interval(facts, sweep)?;
+        let has_computed_bound = bound_fields(sweep).into_iter().any(|var| facts.effects.writes(var).next().is_some());
         let mut stages = Vec::new();
         for (statement, extent) in sweep.body.iter().zip(&mut extents) {
             let Some((i, j)) = extent.pair(Axis::I).zip(extent.pair(Axis::J)) else {
@@ -53,9 +54,7 @@ fn plan(facts: Facts<'_>) -> Lowered<Plan> {
             };
             let mut body = vec![lowering.statement(statement)?];
             if let Some(condition) = in_interval.clone() {
-                if [i, j] != [[0, 0]; 2]
-                    && bound_fields(sweep).into_iter().any(|var| facts.effects.writes(var).next().is_some())
-                {
+                if has_computed_bound && [i, j] != [[0, 0]; 2] {
                     return refuse(
                         sweep.interval.span,
                         "a bound that the stencil computes has no value in the halo, where this interval is needed",

@@ -92,16 +92,18 @@ fn check_read(effects: &Effects<'_>, extents: &Extents, read: &Touch<'_>) -> Opt
         let here: Vec<_> =
             covers.iter().filter(|cover| (0..3).all(|axis| contains(cover.cells[axis], cell[axis]))).collect();
         let conditional: Vec<_> = here.iter().map(|cover| cover.write).collect();
+        if here.iter().any(|cover| cover.is_sure)
+            || !judged.insert(conditional.iter().map(|write| write.index).collect::<Vec<_>>())
+        {
+            return None;
+        }
         let is_opposite = |write: &&Touch<'_>| {
             is_same_point(read, write)
                 && effects.shared_loop(read, write).is_none()
                 && effects.separating(read, write).next().is_some()
         };
         let never_has_value = levels.is_some() && count == 1 && !here.is_empty() && conditional.iter().all(is_opposite);
-        if here.iter().any(|cover| cover.is_sure)
-            || !judged.insert(conditional.iter().map(|write| write.index).collect::<Vec<_>>())
-            || !(never_has_value || conditions::can_miss(effects, read, &conditional, count == 1))
-        {
+        if !(never_has_value || conditions::can_miss(effects, read, &conditional, count == 1)) {
             return None;
         }
         let (problem, note, shown): (_, _, Vec<_>) = if !here.is_empty() {
