@@ -33,8 +33,7 @@ pub struct Parsed {
 /// Parses `text`, or names the limit that it exceeds.
 pub fn parse(text: &str) -> Result<Parsed, String> {
     let mut scan = lines::scan(text.as_bytes())?;
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_python::LANGUAGE.into()).map_err(|error| error.to_string())?;
+    let mut parser = crate::parser_of(tree_sitter_python::LANGUAGE);
     repair::replace_broken_lines(&mut scan);
     let mut tree = parse_mask(&mut parser, &scan.mask)?;
     if repair::find_broken_lines(&mut scan, &tree, &mut parser) {

@@ -241,6 +241,7 @@ impl Question<'_, '_> {
                 ExprKind::Intrinsic(function, _) => write!(key, "{function:?};"),
                 ExprKind::Unknown { name, .. } => write!(key, "{name};"),
                 ExprKind::Level | ExprKind::Select(_) | ExprKind::Cast { .. } => write!(key, "{:?};", part.dtype),
+                ExprKind::Section(_) | ExprKind::Bound { .. } | ExprKind::Invoke(_) => write!(key, "{:?};", part.span),
             };
         });
         key

@@ -205,6 +205,13 @@ impl<'k> Collector<'k> {
                     self.touch(access, is_write, &doubtful);
                 }
             }
+            // A stencil has none of these. Kernels that do go through `loops`.
+            StmtKind::Loop(_)
+            | StmtKind::Jump(_)
+            | StmtKind::Label
+            | StmtKind::Evaluate(_)
+            | StmtKind::Exclusive(_)
+            | StmtKind::Allocate(_) => {}
         }
     }
 

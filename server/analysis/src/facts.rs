@@ -27,7 +27,7 @@ impl AccessKind {
         matches!(self, AccessKind::Write | AccessKind::ReadWrite)
     }
 
-    fn of(reads: bool, writes: bool) -> AccessKind {
+    pub(crate) fn of(reads: bool, writes: bool) -> AccessKind {
         [[AccessKind::None, AccessKind::Write], [AccessKind::Read, AccessKind::ReadWrite]][usize::from(reads)]
             [usize::from(writes)]
     }

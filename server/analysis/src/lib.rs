@@ -8,6 +8,7 @@ mod extents;
 mod facts;
 mod footprint;
 pub mod launch;
+pub mod loops;
 pub mod rules;
 
 pub use effects::{Effects, Stage, Touch};

@@ -27,6 +27,8 @@ pub enum Command {
     Inspect(InspectArgs),
     /// Check a launch, then run a kernel
     Run(Box<RunArgs>),
+    /// Move the automatic arrays of a Fortran call tree to a stack that its driver allocates
+    Stack(StackArgs),
     /// List the executors that can run here, and why the others cannot
     Devices {
         #[arg(long, value_enum, default_value_t)]
@@ -75,10 +77,10 @@ pub enum Threshold {
 
 #[derive(Args, Clone, Default, Serialize, Deserialize)]
 pub struct Shared {
-    /// An external: a Python literal, an axis offset such as I[0]+3, or the dotted name of a function
-    #[arg(short = 'D', long = "define", value_name = "NAME=VALUE", value_parser = named)]
+    /// A preprocessor macro, or an external: a Python literal, an axis offset such as I[0]+3, or a function's dotted name
+    #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]", value_parser = define)]
     pub defines: Vec<(String, String)>,
-    /// A root for Python imports
+    /// A root for Python imports, Fortran modules and include files
     #[arg(short = 'I', long, value_name = "DIR")]
     pub include: Vec<PathBuf>,
 }
@@ -125,6 +127,29 @@ pub struct InspectArgs {
     /// Show only the kernels with this name
     #[arg(long, value_name = "NAME")]
     pub kernel: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Args)]
+pub struct StackArgs {
+    /// The files and folders of the program: the driver, its callers and all that may be edited
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The routine that is to allocate the stack, as NAME or MODULE::NAME
+    #[arg(long, value_name = "NAME")]
+    pub driver: String,
+    /// Print a patch, and change nothing [default]
+    #[arg(long, group = "destination")]
+    pub diff: bool,
+    /// Edit the files in place: all of them, or none
+    #[arg(long, group = "destination")]
+    pub write: bool,
+    /// Write every source and include file here, changed or not
+    #[arg(long, value_name = "DIR", group = "destination")]
+    pub out: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
     #[command(flatten)]
@@ -201,6 +226,12 @@ fn named(text: &str) -> Result<(String, String), String> {
     let (name, value) =
         text.split_once('=').filter(|(name, _)| !name.trim().is_empty()).ok_or("expected a name, `=` and a value")?;
     Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+/// A bare name is 1, as it is for the preprocessor.
+fn define(text: &str) -> Result<(String, String), String> {
+    let is_name = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if is_name { Ok((text.to_owned(), "1".to_owned())) } else { named(text) }
 }
 
 fn integers(text: &str) -> Result<Vec<i64>, String> {

@@ -3,6 +3,7 @@
 mod args;
 mod child;
 mod commands;
+mod files;
 mod output;
 mod render;
 mod targets;
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
         Command::Check(args) => commands::check(&args),
         Command::Inspect(args) => commands::inspect(&args),
         Command::Run(args) => commands::run(*args),
+        Command::Stack(args) => commands::stack(&args),
         Command::Devices { format } => commands::devices(format),
         Command::Explain { rule, format } => commands::explain(rule.as_deref(), format),
         Command::Worker => commands::worker(),

@@ -7,8 +7,16 @@ use serde::Serialize;
 
 /// A reader that has left, as `head` does, is no error. Colours are dropped where no terminal shows them.
 pub fn print(text: &str) -> Result<(), String> {
-    let mut out = anstream::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    write(anstream::stdout().lock(), text.as_bytes())
+}
+
+/// Exactly these bytes, as a patch needs them.
+pub fn print_bytes(bytes: &[u8]) -> Result<(), String> {
+    write(std::io::stdout().lock(), bytes)
+}
+
+fn write(mut out: impl Write, bytes: &[u8]) -> Result<(), String> {
+    match out.write_all(bytes).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}")),
         _ => Ok(()),
     }

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use haloscope_ide::{Analysis, Environment, Host, Language, STACK_BYTES, Workspace, canonical, source_files};
+use haloscope_ide::{Analysis, Environment, Host, Language, STACK_BYTES, Workspace, canonical, files_under};
 use rayon::prelude::*;
 
 use crate::args::Shared;
@@ -39,6 +39,8 @@ pub fn analyze<T: Send>(
         }))
     };
     let outcomes: Vec<_> = pool.install(|| targets.par_iter().with_max_len(1).map(one).collect());
+    // The process ends soon, and freeing a large program piece by piece takes a tenth of the run.
+    std::mem::forget(snapshot);
     let (mut results, mut status) = (Vec::new(), Status::Success);
     for (target, outcome) in targets.iter().zip(outcomes) {
         let path = target.path.display();
@@ -65,15 +67,18 @@ fn collect(paths: &[PathBuf], shared: &Shared) -> Result<Vec<Target>, String> {
     for path in paths {
         let is_folder = path.metadata().map_err(|error| format!("cannot read {}: {error}", path.display()))?.is_dir();
         if !is_folder && path.extension().is_some() && Language::of_path(path).is_none() {
-            output::warning(&format!("skipped {}: haloscope reads only Python files", path.display()));
+            output::warning(&format!("skipped {}: haloscope reads only Python and Fortran sources", path.display()));
             continue;
         }
         let own = Workspace::discover(path, &[], &overrides, &environment).map_err(|error| error.to_string())?;
         // Files of one workspace share its list of files.
-        let known = workspaces.iter().find(|known| known.roots == own.roots).cloned();
+        let known = workspaces.iter().find(|known| known.is_alike(&own)).cloned();
         let workspace = known.unwrap_or_else(|| workspaces.push_mut(Arc::new(own)).clone());
-        let files =
-            if is_folder { source_files(path)?.iter().map(|file| tidy(file)).collect() } else { vec![path.clone()] };
+        let files = if is_folder {
+            files_under(path)?.iter().filter(|file| Language::of_path(file).is_some()).map(|file| tidy(file)).collect()
+        } else {
+            vec![path.clone()]
+        };
         let fresh = files.into_iter().filter(|file| seen.insert(canonical(file)));
         targets.extend(fresh.map(|path| Target { path, workspace: workspace.clone(), is_found: is_folder }));
     }

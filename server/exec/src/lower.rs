@@ -189,7 +189,10 @@ impl<'a> Lowering<'a> {
             ])),
             ir::ExprKind::Intrinsic(function, value) => ExprKind::Intrinsic(*function, self.boxed(value)?),
             ir::ExprKind::Cast { value, .. } => ExprKind::Cast(self.boxed(value)?),
-            ir::ExprKind::Unknown { .. } => return refuse(expr.span, "this value is not known"),
+            ir::ExprKind::Unknown { .. }
+            | ir::ExprKind::Section(_)
+            | ir::ExprKind::Bound { .. }
+            | ir::ExprKind::Invoke(_) => return refuse(expr.span, "this value is not known"),
         };
         match expr.dtype {
             Some(dtype) => Ok(Expr { dtype, kind }),

@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use haloscope_ir::{Diagnostic, Kernel, Severity, Span};
-use haloscope_refactor::TextEdit;
+use haloscope_ir::{Diagnostic, Kernel, Label, Severity, Span};
+
 use haloscope_source::SourceFile;
 use serde::{Serialize, Serializer};
 
-use crate::Analysis;
+use crate::{Analysis, Fix};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Place {
@@ -43,13 +43,6 @@ pub struct Related {
     #[serde(flatten)]
     pub place: Place,
     pub message: String,
-}
-
-/// An edit of the finding's own file.
-#[derive(Clone, Debug)]
-pub struct Fix {
-    pub title: String,
-    pub edit: TextEdit,
 }
 
 fn is_some<S: Serializer>(fix: &Option<Fix>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -86,32 +79,26 @@ impl Analysis {
         } else if let Some(call) = kernel.calls_to(span).last() {
             related.push((call.span, format!("in this call from `{}`", kernel.name)));
         }
-        Finding {
-            code: diagnostic.rule.name,
-            severity: diagnostic.rule.severity,
-            message: diagnostic.message,
-            place: self.place(span),
-            subject: diagnostic.subject.map(Into::into),
-            related: related.into_iter().map(|(span, message)| Related { place: self.place(span), message }).collect(),
-            help: diagnostic.help,
-            fix: None,
-        }
+        let related = related.into_iter().map(|(span, message)| Label { span, message }).collect();
+        Finding::of_file(self, Diagnostic { span, related, ..diagnostic })
     }
 }
 
 impl Finding {
-    /// One at a place in the analyzed file that belongs to no kernel.
+    /// One that is shown where it stands.
     pub(crate) fn of_file(analysis: &Analysis, diagnostic: Diagnostic) -> Finding {
-        let Diagnostic { rule, span, message, help, .. } = diagnostic;
-        let place = analysis.place(span);
+        let related = diagnostic
+            .related
+            .into_iter()
+            .map(|label| Related { place: analysis.place(label.span), message: label.message });
         Finding {
-            code: rule.name,
-            severity: rule.severity,
-            message,
-            place,
-            subject: None,
-            related: Vec::new(),
-            help,
+            code: diagnostic.rule.name,
+            severity: diagnostic.severity,
+            message: diagnostic.message,
+            place: analysis.place(diagnostic.span),
+            subject: diagnostic.subject.map(Into::into),
+            related: related.collect(),
+            help: diagnostic.help,
             fix: None,
         }
     }
@@ -127,7 +114,7 @@ impl Finding {
     }
 }
 
-fn relative_to_current_folder(path: &Path) -> PathBuf {
+pub fn relative_to_current_folder(path: &Path) -> PathBuf {
     let current = std::env::current_dir().ok().filter(|folder| folder.parent().is_some());
     current.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path).to_owned()
 }

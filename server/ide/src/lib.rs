@@ -1,33 +1,37 @@
 //! The one API that the command line and the language server call.
 
-mod check;
 mod finding;
-mod hints;
-mod hover;
-mod inspect;
+mod fix;
+mod fortran;
+mod gtscript;
+mod report;
 mod suppression;
 
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use haloscope_analysis::{launch, rules};
-use haloscope_ir::{Rule, rules as front_end};
-use haloscope_python::gtscript::{self, Stencil};
+use haloscope_analysis::{launch, loops, rules};
+use haloscope_ir::{Kernel, RoutineId, Rule, rules as front_end};
+use haloscope_python::gtscript::{Stencil, may_hold_stencils, stencils};
 use haloscope_python::{Module, ModuleCache, Project};
+use haloscope_refactor::fortran::stack;
 use haloscope_source::{FileStore, Sources};
 use serde::Serialize;
 
-pub use finding::{Finding, Fix, Place, Related};
+pub use finding::{Finding, Place, Related, relative_to_current_folder};
+pub use fix::Fix;
+pub use fortran::{StackAction, StackFailure, StackReport, Transformed};
 pub use haloscope_analysis::{AccessKind, Footprint};
-pub use haloscope_grammars::Language;
+pub use haloscope_grammars::{
+    FIXED_FORM_EXTENSIONS, FREE_FORM_EXTENSIONS, INCLUDE_EXTENSIONS, Language, has_extension,
+};
 pub use haloscope_ir::Severity;
 pub use haloscope_python::gtscript::Variant;
-pub use haloscope_source::{ConfigError, Environment, Overrides, SourceFile, Workspace, canonical, source_files};
-pub use hints::InlayHint;
-pub use hover::Hover;
-pub use inspect::{FieldReport, Inspection, KernelReport};
+pub use haloscope_refactor::{Change, FileEdit, TextEdit};
+pub use haloscope_source::{ConfigError, Environment, Overrides, SourceFile, Workspace, canonical, files_under};
+pub use report::{FieldReport, Hover, InlayHint, Inspection, KernelReport};
 
 /// An answer in JSON: the keys of `body`, after the version of their schema.
 #[derive(Serialize)]
@@ -46,7 +50,7 @@ impl<T> Versioned<T> {
 /// The stack that a thread needs to analyze anything within the limits. Little of it is ever touched.
 pub const STACK_BYTES: usize = 256 << 20;
 
-pub static RULES: [&Rule; 17] = [
+pub static RULES: [&Rule; 21] = [
     &front_end::SYNTAX_ERROR,
     &front_end::NOT_ANALYZED,
     &front_end::INVALID_CONSTRUCT,
@@ -58,6 +62,10 @@ pub static RULES: [&Rule; 17] = [
     &rules::DATA_RACE,
     &rules::OUT_OF_BOUNDS,
     &rules::PRECISION_LOSS,
+    &loops::rules::INTENT_MISMATCH,
+    &loops::rules::MISSING_INTENT,
+    &stack::AUTOMATIC_ARRAY,
+    &stack::NOT_TRANSFORMED,
     &suppression::UNUSED_SUPPRESSION,
     &launch::UNKNOWN_ARGUMENT,
     &launch::MISSING_ARGUMENT,
@@ -71,6 +79,7 @@ pub static RULES: [&Rule; 17] = [
 pub struct Host {
     files: Arc<FileStore>,
     modules: Arc<ModuleCache>,
+    units: Arc<haloscope_fortran::Cache>,
 }
 
 impl Host {
@@ -80,7 +89,8 @@ impl Host {
     }
 
     pub fn snapshot(&self, overlays: impl IntoIterator<Item = Arc<SourceFile>>) -> Snapshot {
-        Snapshot { sources: Arc::new(Sources::new(self.files.clone(), overlays)), modules: self.modules.clone() }
+        let sources = Arc::new(Sources::new(self.files.clone(), overlays));
+        Snapshot { sources, modules: self.modules.clone(), units: self.units.clone(), programs: Arc::default() }
     }
 }
 
@@ -89,23 +99,36 @@ impl Host {
 pub struct Snapshot {
     sources: Arc<Sources>,
     modules: Arc<ModuleCache>,
+    units: Arc<haloscope_fortran::Cache>,
+    /// The Fortran of each workspace, which its files' analyses share.
+    programs: Arc<Mutex<Vec<Arc<fortran::Context>>>>,
 }
 
 impl Snapshot {
     /// Analyzes the kernels of a file, or only those that have the `wanted` name.
-    pub fn analyze(&self, workspace: &Workspace, path: &Path, wanted: Option<&str>) -> io::Result<Analysis> {
-        let file = self.sources.read(path)?;
-        let module = gtscript::may_hold_stencils(&file.text).then(|| self.modules.module(&file));
-        let project = Project { sources: &self.sources, modules: &self.modules, workspace };
-        let stencils = module.iter().flat_map(|module| gtscript::stencils(project, module, wanted)).collect();
-        Ok(Analysis {
+    pub fn analyze(&self, workspace: &Arc<Workspace>, path: &Path, wanted: Option<&str>) -> io::Result<Analysis> {
+        let mut analysis = Analysis { roots: workspace.roots.clone(), ..self.bare(self.sources.read(path)?, path) };
+        if Language::of_path(path) == Some(Language::Fortran) {
+            analysis.add_routines(self.program(workspace), wanted);
+        } else if may_hold_stencils(&analysis.file.text) {
+            let project = Project { sources: &self.sources, modules: &self.modules, workspace };
+            analysis.stencils = stencils(project, analysis.module.insert(self.modules.module(&analysis.file)), wanted);
+        }
+        Ok(analysis)
+    }
+
+    fn bare(&self, file: Arc<SourceFile>, path: &Path) -> Analysis {
+        let (roots, module, stencils, program, routines) = Default::default();
+        Analysis {
+            file,
             sources: self.sources.clone(),
             path: path.to_owned(),
-            roots: workspace.roots.clone(),
-            file,
+            roots,
             module,
             stencils,
-        })
+            program,
+            routines,
+        }
     }
 }
 
@@ -118,22 +141,49 @@ pub struct Analysis {
     roots: Vec<PathBuf>,
     module: Option<Arc<Module>>,
     stencils: Vec<Stencil>,
+    program: Option<Arc<fortran::Context>>,
+    /// With the main program, which is checked but is no kernel.
+    routines: Vec<RoutineId>,
 }
 
 impl Analysis {
-    /// Each kernel, as one variant for each way in which it is built.
-    pub fn kernels(&self) -> impl Iterator<Item = &[Variant]> {
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut findings = [self.stencil_findings(), self.routine_findings()].concat();
+        Finding::sort_and_merge(&mut findings);
+        findings
+    }
+
+    pub fn inspect(&self) -> Vec<KernelReport> {
+        let routines = self.procedures().map(|routine| self.routine_report(routine));
+        self.stencils.iter().map(|stencil| self.report(stencil)).chain(routines).collect()
+    }
+
+    pub fn hover(&self, offset: usize) -> Option<Hover> {
+        self.stencil_hover(offset).or_else(|| self.routine_hover(offset))
+    }
+
+    /// After each parameter, its access kind and its reach.
+    pub fn inlay_hints(&self) -> Vec<InlayHint> {
+        self.stencil_hints().into_iter().chain(self.routine_hints()).collect()
+    }
+
+    /// Each kernel's name, and whether it is complete.
+    pub fn kernels(&self) -> impl Iterator<Item = (&str, bool)> {
+        let stencils =
+            self.stencils().map(|variants| variants.iter().map(|variant| &variant.kernel).collect::<Vec<_>>());
+        let routines = self.procedures().map(|routine| vec![&routine.program.lowered(routine.id()).kernel]);
+        stencils.chain(routines).map(|kernels| (kernels[0].name.as_str(), kernels.into_iter().all(Kernel::is_complete)))
+    }
+
+    /// The kernels that can run, each as one variant for each way in which it is built.
+    pub fn stencils(&self) -> impl Iterator<Item = &[Variant]> {
         self.stencils.iter().map(|stencil| &stencil.variants[..])
     }
 
-    /// The name of the kernel at `range`, and its line.
-    pub fn kernel_at(&self, range: Range<usize>) -> Option<(&str, usize)> {
+    /// The name of the one at `range`, and its line.
+    pub fn runnable_at(&self, range: Range<usize>) -> Option<(&str, usize)> {
         let kernel = &self.stencil_at(range)?.variants[0].kernel;
         Some((&kernel.name, self.file.line_of(kernel.name_span.range().start)))
-    }
-
-    pub fn complete_kernels(&self) -> usize {
-        self.kernels().filter(|variants| variants.iter().all(|variant| variant.kernel.is_complete())).count()
     }
 
     fn stencil_at(&self, range: Range<usize>) -> Option<&Stencil> {

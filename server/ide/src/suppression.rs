@@ -1,7 +1,7 @@
-//! `# haloscope: ignore[rule, …]` comments.
+//! `haloscope: ignore[rule, …]` comments.
 
 use haloscope_ir::{Diagnostic, Kernel, Span, declare_rule};
-use haloscope_python::Module;
+
 use haloscope_source::SourceFile;
 
 use crate::Finding;
@@ -40,9 +40,9 @@ pub(crate) struct Suppressions<'a> {
 }
 
 impl<'a> Suppressions<'a> {
-    pub fn of(module: &'a Module) -> Suppressions<'a> {
-        let (file, mut all) = (&*module.file, Vec::new());
-        for comment in &module.comments {
+    pub fn of(file: &'a SourceFile, comments: impl Iterator<Item = std::ops::Range<usize>>) -> Suppressions<'a> {
+        let mut all = Vec::new();
+        for comment in comments {
             let rules = file.text[comment.clone()].split_once("haloscope:").and_then(|(_, rest)| {
                 let list = rest.trim_start().strip_prefix("ignore")?.trim_start().strip_prefix('[')?;
                 Some(list.split_once(']')?.0.split(',').map(str::trim))

@@ -36,7 +36,8 @@ impl Rule {
     }
 
     pub fn at(&'static self, span: Span, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { rule: self, span, message: message.into(), subject: None, related: Vec::new(), help: None }
+        let (severity, message) = (self.severity, message.into());
+        Diagnostic { rule: self, severity, span, message, subject: None, related: Vec::new(), help: None }
     }
 }
 
@@ -60,6 +61,8 @@ macro_rules! declare_rule {
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub rule: &'static Rule,
+    /// The rule's, or a lower one.
+    pub severity: Severity,
     pub span: Span,
     pub message: String,
     /// The name that the finding is about.
@@ -82,6 +85,11 @@ impl Diagnostic {
 
     pub fn related(mut self, span: Span, message: impl Into<String>) -> Diagnostic {
         self.related.push(Label { span, message: message.into() });
+        self
+    }
+
+    pub fn lowered_to_hint(mut self) -> Diagnostic {
+        self.severity = Severity::Hint;
         self
     }
 

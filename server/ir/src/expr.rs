@@ -1,6 +1,6 @@
-use crate::{Axis, DType, Name, Scalar, Span, VarId};
+use crate::{Axis, DType, Invocation, Name, Scalar, Span, VarId};
 
-/// An expression. Front ends make every conversion explicit, so the operands of an operator have one type.
+/// An expression. Where it has a type, every conversion is explicit, so the operands of an operator have one type.
 #[derive(Clone, Debug)]
 pub struct Expr {
     pub kind: ExprKind,
@@ -24,7 +24,16 @@ pub enum ExprKind {
         value: Box<Expr>,
         implicit: bool,
     },
-    /// A value that could not be worked out, with what it may read.
+    /// As an index, the elements from a first to a last, with a step. A part that is left out is the array's own.
+    Section(Box<[Option<Expr>; 3]>),
+    /// The lower (0) or upper (1) bound that a dimension of an array has now. It reads no element.
+    Bound {
+        var: VarId,
+        dimension: usize,
+        side: usize,
+    },
+    Invoke(Box<Invocation>),
+    /// A value that could not be worked out, with what it may read. Equal names and operands give equal values, unless the name is empty.
     Unknown {
         name: Name,
         operands: Vec<Expr>,
@@ -35,7 +44,9 @@ impl Expr {
     /// The direct operands, without the indices of a read.
     pub fn operands(&self) -> Vec<&Expr> {
         match &self.kind {
-            ExprKind::Literal(_) | ExprKind::Read(_) | ExprKind::Level => Vec::new(),
+            ExprKind::Literal(_) | ExprKind::Read(_) | ExprKind::Level | ExprKind::Bound { .. } => Vec::new(),
+            ExprKind::Section(parts) => parts.iter().flatten().collect(),
+            ExprKind::Invoke(call) => call.arguments.iter().map(|argument| &argument.value).collect(),
             ExprKind::Unary(_, value) | ExprKind::Intrinsic(_, value) | ExprKind::Cast { value, .. } => vec![value],
             ExprKind::Binary(_, left, right) => vec![left, right],
             ExprKind::Select(parts) => parts.iter().collect(),
@@ -77,13 +88,13 @@ impl Expr {
     }
 }
 
-/// One element of a variable, or a scalar.
+/// A scalar, or elements of an array.
 #[derive(Clone, Debug)]
 pub struct Access {
     pub var: VarId,
     /// The place in I, J and K. It is zero on an axis that the variable lacks.
     pub offsets: [Offset; 3],
-    /// One index for each dimension that is not on the grid.
+    /// One index for each dimension that is not on the grid, or none for the whole array.
     pub indices: Vec<Expr>,
     pub span: Span,
 }

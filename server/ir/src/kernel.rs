@@ -1,17 +1,18 @@
 use std::collections::HashSet;
 use std::ops::Index;
 
-use crate::{Access, Axes, CallId, DType, Expr, Interval, Name, Order, Region, Scalar, Span};
+use crate::{Access, Axes, CallId, DType, Declaration, Expr, Interval, Jump, Loop, Name, Order, Region, Scalar, Span};
 
-/// A kernel in one configuration, with its calls inlined. It tolerates what is unknown or wrong.
+/// A kernel in one configuration. It tolerates what is unknown or wrong.
 #[derive(Clone, Debug)]
 pub struct Kernel {
     pub name: Name,
     pub name_span: Span,
     pub span: Span,
-    /// The parameters in their order, then the temporaries.
+    /// The parameters in their order, then the others.
     pub vars: Vec<Var>,
     pub body: Vec<Stmt>,
+    /// The functions and the include files that were inlined.
     pub calls: Vec<Call>,
     pub gaps: Vec<Gap>,
 }
@@ -68,6 +69,12 @@ pub enum Role {
     Temporary,
     /// Holds an argument or a result of an inlined call; the source does not name it.
     Carrier,
+    /// What a function returns.
+    Result,
+    /// It belongs to a module or to a host.
+    Outer,
+    /// A component of another variable.
+    Part,
 }
 
 #[derive(Clone, Debug)]
@@ -81,6 +88,7 @@ pub struct Var {
     pub default: Option<Scalar>,
     /// The type is that of the first assignment, and was not declared.
     pub dtype_is_inferred: bool,
+    pub declared: Declaration,
     /// The name in the signature, or in the first assignment.
     pub span: Span,
 }
@@ -119,6 +127,16 @@ pub enum GapKind {
     Type,
     /// A string, as in `Field["real"]`, for which the build gives no dtype that can be seen.
     TypeName,
+    /// A module that was not found, or not only once.
+    Module,
+    /// A routine whose body was not found, or that is chosen at run time.
+    Callee,
+    /// A name with no declaration, which may be a macro of the build.
+    Undeclared,
+    /// An include file that was not found.
+    Include,
+    /// A statement that may be valid, but is not understood.
+    Statement,
     /// Source that has an error of its own, which is reported where it stands.
     Invalid,
     /// Source that does not parse.
@@ -130,7 +148,7 @@ pub enum GapKind {
 impl GapKind {
     /// Whether some of the kernel's text was not read at all.
     pub fn hides_source(self) -> bool {
-        matches!(self, GapKind::Unreadable | GapKind::Limit)
+        matches!(self, GapKind::Unreadable | GapKind::Limit | GapKind::Include | GapKind::Statement)
     }
 }
 
@@ -160,6 +178,16 @@ pub enum StmtKind {
         body: Vec<Stmt>,
     },
     Sweep(Sweep),
+    Loop(Box<Loop>),
+    Jump(Jump),
+    /// Where a [`Jump::Goto`] can land.
+    Label,
+    /// Evaluates an expression for its effects, as a call of a subroutine.
+    Evaluate(Expr),
+    /// Statements that no two threads run at once.
+    Exclusive(Vec<Stmt>),
+    /// Gives an array new memory and bounds, or takes them away.
+    Allocate(Access),
     /// A compile-time branch whose condition has no value. Equal conditions share a `question`.
     Undecided {
         question: u32,

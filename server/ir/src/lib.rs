@@ -1,5 +1,7 @@
 //! What every front end produces, and what the analysis and the executors read.
 
+mod control;
+mod declaration;
 mod diagnostic;
 mod dtype;
 mod expr;
@@ -8,6 +10,8 @@ mod kernel;
 pub mod rules;
 mod span;
 
+pub use control::{Argument, Counter, Invocation, Jump, Loop, Parallel, RoutineId, Routines, Sharing};
+pub use declaration::{Declaration, Intent};
 pub use diagnostic::{Diagnostic, Label, Rule, Severity, counted, nearest_name};
 pub use dtype::{DType, Scalar};
 pub use expr::{Access, BinaryOp, Expr, ExprKind, Intrinsic, Offset, UnaryOp};

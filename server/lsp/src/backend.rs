@@ -3,7 +3,8 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
-use haloscope_ide::Language;
+use haloscope_ide::has_extension;
+use haloscope_ide::{FIXED_FORM_EXTENSIONS, FREE_FORM_EXTENSIONS, INCLUDE_EXTENSIONS, Language};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 use tower_lsp_server::jsonrpc::{Error, Result};
@@ -31,7 +32,8 @@ pub(crate) struct Backend {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Abilities {
     pub creates_progress: bool,
-    takes_versioned_edits: bool,
+    pub takes_versioned_edits: bool,
+    pub shows_disabled_actions: bool,
     watches_files: bool,
 }
 
@@ -74,7 +76,7 @@ fn capabilities() -> ServerCapabilities {
         ..Default::default()
     };
     let actions = CodeActionOptions {
-        code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, actions::RUN_KIND]),
+        code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, actions::STACK_KIND, actions::RUN_KIND]),
         ..Default::default()
     };
     let folders =
@@ -103,7 +105,9 @@ impl LanguageServer for Backend {
         *self.state.folders() = uris.iter().map(path_of).collect();
         let (workspace, window) =
             (params.capabilities.workspace.unwrap_or_default(), params.capabilities.window.unwrap_or_default());
+        let code_action = params.capabilities.text_document.and_then(|document| document.code_action);
         self.abilities.get_or_init(|| Abilities {
+            shows_disabled_actions: code_action.is_some_and(|actions| actions.disabled_support == Some(true)),
             creates_progress: window.work_done_progress == Some(true),
             takes_versioned_edits: workspace.workspace_edit.is_some_and(|edit| edit.document_changes == Some(true)),
             watches_files: workspace
@@ -118,8 +122,10 @@ impl LanguageServer for Backend {
 
     async fn initialized(&self, _: InitializedParams) {
         if self.abilities().watches_files {
+            let fortran = [&FIXED_FORM_EXTENSIONS[..], &FREE_FORM_EXTENSIONS, &INCLUDE_EXTENSIONS].concat().join(",");
+            let sources = format!("**/*.{{py,{fortran},{}}}", fortran.to_uppercase());
             let watchers =
-                ["**/*.py", "**/haloscope.toml", "**/pyproject.toml"].map(|glob| json!({ "globPattern": glob }));
+                [&sources, "**/haloscope.toml", "**/pyproject.toml"].map(|glob| json!({ "globPattern": glob }));
             let (client, method) = (self.client.clone(), "workspace/didChangeWatchedFiles".to_owned());
             let registration =
                 Registration { id: method.clone(), method, register_options: Some(json!({ "watchers": watchers })) };
@@ -135,7 +141,7 @@ impl LanguageServer for Backend {
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
         let TextDocumentItem { uri, language_id, version, text } = params.text_document;
         let path = path_of(&uri);
-        if language_id == "python" || Language::of_path(&path).is_some() {
+        if language_id == "python" || Language::of_path(&path).is_some() || has_extension(&path, &INCLUDE_EXTENSIONS) {
             self.publisher.forget(&path);
             self.state.documents.insert(path, Document::new(&self.state.host, uri.clone(), version, text));
             self.disk_changed(Some(&uri));
@@ -209,17 +215,21 @@ impl LanguageServer for Backend {
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let Some(document) = self.state.document(&params.text_document.uri) else { return Ok(None) };
         let range = document.offset(params.range.start)..document.offset(params.range.end);
-        let (only, is_versioned, own) =
-            (params.context.only.as_deref(), self.abilities().takes_versioned_edits, document.clone());
+        let only = params.context.only.as_deref();
+        let [wants_fixes, wants_stack] =
+            [CodeActionKind::QUICKFIX, actions::STACK_KIND].map(|kind| actions::is_wanted(only, &kind));
+        let open = self.state.documents.iter().map(|open| open.clone()).collect();
+        let editing = actions::Editing { document: document.clone(), open, abilities: self.abilities() };
         let found = self.state.with_analysis(document.file.path.clone(), move |analyzed| {
-            let kernel = analyzed.analysis.kernel_at(range.clone()).map(|(name, line)| {
-                let namesakes = analyzed.analysis.kernels().filter(|variants| variants[0].kernel.name == name);
+            let kernel = analyzed.analysis.runnable_at(range.clone()).map(|(name, line)| {
+                let namesakes = analyzed.analysis.kernels().filter(|&(own, _)| own == name);
                 (name.to_owned(), (namesakes.count() > 1).then_some(line))
             });
-            (actions::quick_fixes(analyzed, &own, &range, is_versioned), kernel)
+            let mut offered = if wants_fixes { editing.quick_fixes(analyzed, &range) } else { Vec::new() };
+            offered.extend(if wants_stack { editing.stack(analyzed, &range) } else { Vec::new() });
+            (offered, kernel)
         });
         let (mut offered, kernel) = found.await?;
-        offered.retain(|_| actions::is_wanted(only, &CodeActionKind::QUICKFIX));
         if let Some((name, line)) = kernel.filter(|_| actions::is_wanted(only, &actions::RUN_KIND)) {
             offered
                 .extend(self.executors().await.iter().map(|executor| actions::run(&document, &name, line, executor)));

@@ -1,13 +1,39 @@
 //! Minimal edits to the original text. No source is ever printed back from a tree.
 
+pub mod fortran;
 mod remove_parameter;
 
 use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
 
+use haloscope_source::SourceFile;
 pub use remove_parameter::remove_parameter;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TextEdit {
     pub range: Range<usize>,
     pub replacement: String,
+}
+
+/// The edits are in order, and do not overlap.
+#[derive(Clone, Debug)]
+pub struct FileEdit {
+    pub file: Arc<SourceFile>,
+    pub edits: Vec<TextEdit>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    pub files: Vec<FileEdit>,
+    /// New files, with their text.
+    pub created: Vec<(PathBuf, String)>,
+}
+
+impl FileEdit {
+    pub fn result(&self) -> String {
+        let mut text = self.file.text.clone();
+        self.edits.iter().rev().for_each(|edit| text.replace_range(edit.range.clone(), &edit.replacement));
+        text
+    }
 }

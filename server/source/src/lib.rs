@@ -8,4 +8,4 @@ mod workspace;
 pub use config::ConfigError;
 pub use file::{Position, SourceFile};
 pub use sources::{FileStore, Sources, canonical};
-pub use workspace::{Environment, Overrides, Workspace, source_files};
+pub use workspace::{Environment, Overrides, Workspace, files_under};

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, fs};
 
-use haloscope_grammars::Language;
 use serde::{Deserialize, Serialize};
 
 use crate::{ConfigError, canonical, config};
@@ -44,6 +43,7 @@ pub struct Workspace {
     /// The roots of installed packages.
     pub libraries: Vec<PathBuf>,
     files: OnceLock<Vec<PathBuf>>,
+    included_files: OnceLock<Vec<PathBuf>>,
 }
 
 impl Workspace {
@@ -68,27 +68,38 @@ impl Workspace {
             roots.insert(0, root);
         }
         let libraries = library_roots(environment, &roots);
-        Ok(Workspace { roots, defines, include, libraries, files: OnceLock::new() })
+        Ok(Workspace { roots, defines, include, libraries, ..Workspace::default() })
     }
 
-    /// The source files under the roots, as they were when first asked for.
+    pub fn is_alike(&self, other: &Workspace) -> bool {
+        (&self.roots, &self.defines, &self.include) == (&other.roots, &other.defines, &other.include)
+    }
+
+    /// The files under the roots, of any kind, as they were when first asked for.
     pub fn files(&self) -> &[PathBuf] {
-        self.files.get_or_init(|| {
-            let entries = self.roots.iter().flat_map(|root| walk(root).take(MAX_INDEXED_ENTRIES));
-            let mut files: Vec<_> = entries.filter_map(Result::ok).filter_map(source_path).collect();
-            files.sort();
-            files.dedup();
-            files
-        })
+        self.files.get_or_init(|| index(&self.roots))
+    }
+
+    /// The same for the `include` folders.
+    pub fn included_files(&self) -> &[PathBuf] {
+        self.included_files.get_or_init(|| index(&self.include))
     }
 }
 
-/// The source files under `folder`, sorted, without hidden and ignored files or installed packages.
-pub fn source_files(folder: &Path) -> Result<Vec<PathBuf>, String> {
+fn index(folders: &[PathBuf]) -> Vec<PathBuf> {
+    let entries = folders.iter().flat_map(|folder| walk(folder).take(MAX_INDEXED_ENTRIES));
+    let mut files: Vec<_> = entries.filter_map(Result::ok).filter_map(file_path).collect();
+    files.sort();
+    files.dedup();
+    files
+}
+
+/// The files under `folder`, sorted, without hidden and ignored files or installed packages.
+pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>, String> {
     let mut files = Vec::new();
     for entry in walk(folder) {
         match entry {
-            Ok(entry) => files.extend(source_path(entry)),
+            Ok(entry) => files.extend(file_path(entry)),
             Err(error) if error.io_error().is_some_and(|io| io.kind() == std::io::ErrorKind::PermissionDenied) => {
                 return Err(error.to_string());
             }
@@ -110,8 +121,8 @@ fn walk(folder: &Path) -> ignore::Walk {
         .build()
 }
 
-fn source_path(entry: ignore::DirEntry) -> Option<PathBuf> {
-    (entry.file_type()?.is_file() && Language::of_path(entry.path()).is_some()).then(|| entry.into_path())
+fn file_path(entry: ignore::DirEntry) -> Option<PathBuf> {
+    entry.file_type()?.is_file().then(|| entry.into_path())
 }
 
 fn library_roots(environment: &Environment, roots: &[PathBuf]) -> Vec<PathBuf> {
@@ -170,7 +181,7 @@ mod tests {
 
     #[test]
     fn with_no_configuration_a_file_has_its_own_folder() {
-        let (_guard, root) = tree(&[("m/k.py", ""), ("other.py", ""), ("m/.hidden/x.py", ""), ("m/notes.txt", "")]);
+        let (_guard, root) = tree(&[("m/k.py", ""), ("other.py", ""), ("m/.hidden/x.py", "")]);
         assert_eq!(discover(&root.join("m/k.py")).unwrap().files(), [root.join("m/k.py")]);
     }
 

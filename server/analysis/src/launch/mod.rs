@@ -94,7 +94,7 @@ pub fn check(facts: Facts<'_>, launch: &Launch) -> Result<Geometry, Vec<Diagnost
 
 impl Checker<'_> {
     fn stop_on_error(&mut self) -> Result<(), Vec<Diagnostic>> {
-        let failed = self.report.iter().any(|diagnostic| diagnostic.rule.severity == Severity::Error);
+        let failed = self.report.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
         if failed { Err(std::mem::take(&mut self.report)) } else { Ok(()) }
     }
 

@@ -20,7 +20,16 @@ pub fn describe_gap(gap: &Gap, rule: &'static Rule) -> Option<Diagnostic> {
         GapKind::TypeName => rule
             .at(gap.span, format!("the type name \"{subject}\" has no known dtype"))
             .help(format!("give it with `-D {subject}=float64`, or under `[defines]` in haloscope.toml")),
-        GapKind::Name => rule.at(gap.span, format!("`{subject}` cannot be resolved without running Python")),
+        GapKind::Module => rule
+    .at(gap.span, format!("the module `{subject}` was not found, or has several definitions that are equally near"))
+    .help("add the folder that holds it with `-I DIR`, or to `include` in haloscope.toml"),
+GapKind::Include => rule
+    .at(gap.span, format!("the include file `{subject}` was not found, or several are equally near"))
+    .help("add the folder that holds it with `-I DIR`, or to `include` in haloscope.toml"),
+GapKind::Callee => rule.at(gap.span, format!("the call cannot be followed into `{subject}`, so it may use its arguments in any way that its interface allows")),
+GapKind::Statement => return Some(rule.at(gap.span, format!("this routine is not checked: {subject}"))),
+GapKind::Undeclared => rule.at(gap.span, format!("`{subject}` is not declared")).help("if it is a macro, give it with `-D NAME=VALUE`"),
+GapKind::Name => rule.at(gap.span, format!("`{subject}` cannot be resolved without running Python")),
         GapKind::Type => {
             rule.at(gap.span, format!("the type of `{subject}` cannot be resolved without running Python"))
         }

@@ -25,7 +25,11 @@ pub fn check(args: &CheckArgs) -> Outcome {
     let is_wanted =
         |finding: &Finding| (args.select.is_empty() || is_in(&args.select, finding)) && !is_in(&args.ignore, finding);
     let (files, status) = targets::analyze(&args.paths, &args.shared, None, |analysis| {
-        (analysis.findings(), analysis.kernels().count(), analysis.complete_kernels())
+        (
+            analysis.findings(),
+            analysis.kernels().count(),
+            analysis.kernels().filter(|&(_, is_complete)| is_complete).count(),
+        )
     })?;
     let mut report = Report::default();
     for (findings, kernels, complete) in files {

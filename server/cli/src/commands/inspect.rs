@@ -19,7 +19,7 @@ pub fn inspect(args: &InspectArgs) -> Outcome {
 }
 
 pub(super) fn kernel_names(analysis: &Analysis) -> Vec<String> {
-    analysis.kernels().map(|variants| variants[0].kernel.name.to_string()).collect()
+    analysis.kernels().map(|(name, _)| name.to_owned()).collect()
 }
 
 pub(super) fn no_such_kernel(wanted: &str, names: &[String]) -> String {

@@ -3,6 +3,7 @@ mod devices;
 mod explain;
 mod inspect;
 mod run;
+mod stack;
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ pub use devices::devices;
 pub use explain::explain;
 pub use inspect::inspect;
 pub use run::{run, worker};
+pub use stack::stack;
 
 use crate::child::ChildRunner;
 use crate::{Outcome, Status};

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use haloscope_exec::{Executor, Failure, Input, Options, RUN_FAILED, Report, Tolerance};
-use haloscope_ide::{Analysis, Environment, Finding, Host, Place, STACK_BYTES, Variant, Workspace};
+use haloscope_ide::{Analysis, Environment, Finding, Host, Language, Place, STACK_BYTES, Variant, Workspace};
 use haloscope_ir::{Diagnostic, Kernel, Scalar};
 use serde::Serialize;
 use serde_json::json;
@@ -46,7 +46,7 @@ fn analyze(job: &Job, kernel: Option<&str>) -> Result<Analysis, String> {
     let (host, file) = (Host::default(), &job.args.file);
     let workspace = Workspace::discover(file, &job.folders, &job.args.shared.overrides(), &Environment::of_process());
     let snapshot = host.snapshot(job.overlays.iter().map(|(path, text)| host.overlay(path, text.clone())));
-    let analysis = snapshot.analyze(&workspace.map_err(|error| error.to_string())?, file, kernel);
+    let analysis = snapshot.analyze(&workspace.map_err(|error| error.to_string())?.into(), file, kernel);
     analysis.map_err(|error| format!("cannot read {}: {error}", file.display()))
 }
 
@@ -64,7 +64,7 @@ impl<'a> Subject<'a> {
         let args = &job.args;
         let line = |variants: &[Variant]| analysis.place(variants[0].kernel.name_span).line;
         let found: Vec<_> =
-            analysis.kernels().filter(|variants| args.line.is_none_or(|wanted| line(variants) == wanted)).collect();
+            analysis.stencils().filter(|variants| args.line.is_none_or(|wanted| line(variants) == wanted)).collect();
         let problem = match (&found[..], &args.kernel, args.line) {
             ([variants], ..) => {
                 let can_run =
@@ -72,6 +72,9 @@ impl<'a> Subject<'a> {
                 let variant = variants.iter().find(can_run).unwrap_or(&variants[0]);
                 let site = variant.site.filter(|_| variants.len() > 1).map(|site| analysis.place(site));
                 return Ok(Subject { args, analysis, variant, site });
+            }
+            ([], ..) if Language::of_path(&args.file) == Some(Language::Fortran) => {
+                "Fortran kernels cannot be run yet".to_owned()
             }
             ([], _, Some(line)) => format!("no such kernel starts on line {line}"),
             ([], Some(name), _) => no_such_kernel(name, &kernel_names(&analyze(job, None)?)),

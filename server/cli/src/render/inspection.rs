@@ -6,21 +6,30 @@ use haloscope_ir::counted;
 /// The widest picture, in points from its centre.
 const MAX_RADIUS: i64 = 8;
 
-const LEGEND: &str = "I, J and K are the boundary below and above the domain. In a footprint I runs right and J up:\n\
+const REACH_LEGEND: &str =
+    "A reach is the offsets of each subscript from its loop's index, and ? where one is anything else.\n";
+const STENCIL_LEGEND: &str = "I, J and K are the boundary below and above the domain. In a footprint I runs right and J up:\n\
                       ■ is a point that is used, and the centre is ◆ if it is used and ◇ if not.\n";
 
 pub fn inspection(kernels: &[KernelReport]) -> String {
     if kernels.is_empty() {
         return "No kernels.\n".to_owned();
     }
-    kernels.iter().map(kernel).collect::<String>() + LEGEND
+    let legends = [("gtscript", STENCIL_LEGEND), ("fortran", REACH_LEGEND)]
+        .into_iter()
+        .filter(|(language, _)| kernels.iter().any(|own| own.language == *language));
+    kernels.iter().map(kernel).chain(legends.map(|(_, legend)| legend.to_owned())).collect()
 }
 
 fn kernel(report: &KernelReport) -> String {
-    let mut rows = vec![["name", "access", "type", "I", "J", "K", "footprint"].map(str::to_owned).to_vec()];
+    let places: &[_] = if report.language == "fortran" { &["reach"] } else { &["I", "J", "K", "footprint"] };
+    let mut rows = vec![["name", "access", "type"].iter().chain(places).map(ToString::to_string).collect::<Vec<_>>()];
     for (name, field) in &report.fields {
-        let [i, j, k] = field.boundary_texts();
-        rows.push(vec![name.clone(), field.access.to_string(), field.type_text(), i, j, k, footprint(field)]);
+        let row = rows.push_mut(vec![name.clone(), field.access.to_string(), field.type_text()]);
+        match field.shape {
+            Some(_) => row.push(field.reach_text()),
+            None => row.extend(field.boundary_texts().into_iter().chain([footprint(field)])),
+        }
     }
     for (name, scalar) in &report.parameters {
         rows.push(vec![name.clone(), scalar.access.to_string(), scalar.type_text().to_owned()]);
@@ -29,6 +38,13 @@ fn kernel(report: &KernelReport) -> String {
     if !report.unreferenced.is_empty() {
         lines.push(format!("unreferenced: {}", report.unreferenced.join(", ")));
     }
+    lines.extend(
+        report
+            .temporaries
+            .iter()
+            .filter(|names| !names.is_empty())
+            .map(|names| format!("temporaries: {}", names.join(", "))),
+    );
     lines.extend(
         report
             .min_k_size

@@ -3,12 +3,14 @@
 mod findings;
 mod inspection;
 mod run_report;
+mod stack_report;
 
 use comfy_table::{Table, presets};
 
 pub use findings::{concise, with_excerpts};
 pub use inspection::inspection;
 pub use run_report::run_report;
+pub use stack_report::stack_report;
 
 /// Aligned columns with no borders.
 pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {

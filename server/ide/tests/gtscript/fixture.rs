@@ -23,7 +23,7 @@ pub fn analyze_with(fixture: &str, defines: &[(&str, &str)]) -> Analysis {
     let defines = defines.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
     let (path, overrides) = (folder.path().join("main.py"), Overrides { defines, include: Vec::new() });
     let workspace = Workspace::discover(&path, &[], &overrides, &Environment::default()).unwrap();
-    Host::default().snapshot([]).analyze(&workspace, &path, None).unwrap()
+    Host::default().snapshot([]).analyze(&workspace.into(), &path, None).unwrap()
 }
 
 pub fn analyze(fixture: &str) -> Analysis {

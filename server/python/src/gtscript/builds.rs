@@ -1,5 +1,6 @@
 //! Finds the places that build a stencil, and the externals and types that each gives it.
 
+use haloscope_grammars::Language;
 use std::sync::Arc;
 
 use haloscope_ir::{DType, Span};
@@ -56,7 +57,8 @@ pub(super) fn find(evaluator: &mut Evaluator<'_>, module: &Arc<Module>, stencils
     let names: Vec<_> = stencils.iter().filter(|&&scope| module.scopes[scope].parent == Some(0)).collect();
     let names: Vec<_> = names.into_iter().filter_map(|&scope| Some(&module.scopes[scope].function()?.name)).collect();
     for path in if names.is_empty() { &[] } else { project.workspace.files() } {
-        if let Ok(file) = project.sources.read(path)
+        if Language::of_path(path) == Some(Language::Python)
+            && let Ok(file) = project.sources.read(path)
             && file.id != module.file.id
             && project.modules.may_build_stencils(&file)
             && names.iter().any(|name| file.text.contains(name.as_str()))

@@ -116,6 +116,7 @@ impl Lowering<'_, '_> {
             data_dims,
             default: None,
             dtype_is_inferred: true,
+            declared: Default::default(),
             span,
         });
         self.is_typed.push(false);

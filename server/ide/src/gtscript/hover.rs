@@ -1,23 +1,18 @@
 //! Hovers, in Markdown: the answer first, the reason beside it.
 
 use std::ops::Range;
-use std::path::Path;
 
 use haloscope_analysis::{AccessKind, Effects, Extents, Facts};
 use haloscope_ir::{Axis, Role, counted};
 use haloscope_python::gtscript::Stencil;
 use haloscope_python::syntax::{self, Expr};
 
-use crate::inspect::{Merged, Step};
-use crate::{Analysis, FieldReport, KernelReport};
-
-pub struct Hover {
-    pub markdown: String,
-    pub range: Range<usize>,
-}
+use super::inspect::Merged;
+use crate::report::{Step, code};
+use crate::{Analysis, FieldReport, Hover, KernelReport};
 
 impl Analysis {
-    pub fn hover(&self, offset: usize) -> Option<Hover> {
+    pub(crate) fn stencil_hover(&self, offset: usize) -> Option<Hover> {
         let stencil = self.stencil_at(offset..offset)?;
         let name_range = &stencil.function.name_range;
         let keyword_start = self.file.text[..name_range.start].rfind("def").unwrap_or(name_range.start);
@@ -66,11 +61,6 @@ fn name_at(stencil: &Stencil, offset: usize) -> Option<Range<usize>> {
     found
 }
 
-/// Source text as a code span, which no character of it can end, nor break a table around it.
-fn code(text: &str) -> String {
-    format!("`{}`", text.replace(|c: char| c.is_control() || c == '`' || c == '|', " "))
-}
-
 fn kernel_table(report: &KernelReport) -> String {
     let mut text = format!("{} · GTScript stencil", code(&report.name));
     if let Some(levels) = report.min_k_size.filter(|&levels| levels > 0) {
@@ -85,16 +75,7 @@ fn kernel_table(report: &KernelReport) -> String {
         text += &format!("| {} | {} | {} | | | |\n", code(name), scalar.access, code(scalar.type_text()));
     }
     text += "\nBoundaries count the points below and above the domain.\n";
-    if !report.unreferenced.is_empty() {
-        text += &format!(
-            "\nUnreferenced: {}\n",
-            report.unreferenced.iter().map(|name| code(name)).collect::<Vec<_>>().join(", ")
-        );
-    }
-    if !report.complete {
-        text += "\nIncomplete: these are the widest that can occur. The kernel's diagnostics say why.\n";
-    }
-    text
+    text + &report.remarks()
 }
 
 fn field_table(name: &str, role: &str, field: &FieldReport, own_path: &str) -> String {
@@ -121,9 +102,7 @@ fn field_table(name: &str, role: &str, field: &FieldReport, own_path: &str) -> S
 }
 
 fn describe(step: &Step, axis: Axis, own_path: &str) -> String {
-    let file = Path::new(&step.path).file_name().unwrap_or_default().to_string_lossy();
-    let place =
-        if step.path == own_path { format!("line {}", step.line) } else { code(&format!("{file}:{}", step.line)) };
+    let place = step.place_text(own_path);
     let access = code(&if step.offset == 0 { step.name.clone() } else { format!("{}[{:+}]", step.name, step.offset) });
     match axis {
         Axis::K => format!("{access} in its interval ({place})"),

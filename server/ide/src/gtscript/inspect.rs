@@ -2,93 +2,12 @@
 
 use haloscope_analysis::{AccessKind, Effects, Extents, Facts, Footprint, VarFacts, footprints, rules};
 use haloscope_ir::rules::NOT_ANALYZED;
-use haloscope_ir::{Axis, DType, Kernel, Role, VarId};
+use haloscope_ir::{DType, Kernel, Role, VarId};
 use haloscope_python::gtscript::Stencil;
 use indexmap::IndexMap;
-use serde::Serialize;
 
 use crate::Analysis;
-
-/// The answer of `inspect`.
-#[derive(Serialize)]
-pub struct Inspection {
-    pub kernels: Vec<KernelReport>,
-}
-
-#[derive(Serialize)]
-pub struct KernelReport {
-    pub name: String,
-    pub path: String,
-    pub line: usize,
-    pub language: &'static str,
-    pub complete: bool,
-    pub fields: IndexMap<String, FieldReport>,
-    pub parameters: IndexMap<String, ScalarReport>,
-    pub unreferenced: Vec<String>,
-    pub min_k_size: Option<i64>,
-    /// What keeps it from being complete.
-    pub unresolved: Vec<String>,
-}
-
-#[derive(Serialize)]
-pub struct ScalarReport {
-    pub access: AccessKind,
-    pub dtype: Option<DType>,
-}
-
-#[derive(Serialize)]
-pub struct FieldReport {
-    pub access: AccessKind,
-    pub boundary: [Option<[i64; 2]>; 3],
-    pub axes: Option<Vec<Axis>>,
-    pub data_dims: Option<Vec<u64>>,
-    pub dtype: Option<DType>,
-    /// For each side of each axis, the accesses that add up to the boundary, from the output to this field.
-    pub why: [[Vec<Step>; 2]; 3],
-    pub footprint: Option<Footprint>,
-}
-
-#[derive(Serialize)]
-pub struct Step {
-    pub name: String,
-    pub offset: i64,
-    pub is_write: bool,
-    pub path: String,
-    pub line: usize,
-}
-
-impl ScalarReport {
-    pub fn type_text(&self) -> &'static str {
-        self.dtype.map_or("?", DType::name)
-    }
-}
-
-impl FieldReport {
-    /// As in `float64[I, J, K][3]`.
-    pub fn type_text(&self) -> String {
-        let mut text = self.dtype.map_or("?", DType::name).to_owned();
-        if let Some(axes) = self.axes.as_ref().filter(|axes| !axes.is_empty()) {
-            text += &format!("[{}]", axes.iter().map(|axis| axis.name()).collect::<Vec<_>>().join(", "));
-        }
-        if let Some(dims) = self.data_dims.as_ref().filter(|dims| !dims.is_empty()) {
-            text += &format!("{dims:?}");
-        }
-        text
-    }
-
-    pub fn has_axis(&self, axis: Axis) -> bool {
-        self.axes.as_ref().is_none_or(|axes| axes.contains(&axis))
-    }
-
-    /// The boundary in I, J and K, each as `below, above`.
-    pub fn boundary_texts(&self) -> [String; 3] {
-        Axis::ALL.map(|axis| match self.boundary[axis as usize] {
-            _ if !self.has_axis(axis) || self.access == AccessKind::None => String::new(),
-            Some([below, above]) => format!("{below}, {above}"),
-            None => "?".to_owned(),
-        })
-    }
-}
+use crate::report::{FieldReport, KernelReport, ScalarReport, Step};
 
 /// The facts of one variable, and what its builds agree on.
 pub(crate) struct Merged {
@@ -114,10 +33,6 @@ impl Merged {
 }
 
 impl Analysis {
-    pub fn inspect(&self) -> Vec<KernelReport> {
-        self.stencils.iter().map(|stencil| self.report(stencil)).collect()
-    }
-
     pub(crate) fn report(&self, stencil: &Stencil) -> KernelReport {
         let (mut merged, mut least_levels, mut unresolved) = (Vec::<Merged>::new(), Vec::new(), Vec::new());
         for variant in &stencil.variants {
@@ -154,13 +69,14 @@ impl Analysis {
             parameters: IndexMap::new(),
             unreferenced: Vec::new(),
             min_k_size: least_levels.into_iter().try_fold(0, |most, levels| Some(levels?.max(most))),
+            temporaries: None,
             unresolved,
         };
         for (var, merged) in kernel.parameters().zip(merged) {
             let (name, access) = (kernel[var].name.to_string(), merged.facts.access);
             report.unreferenced.extend((access == AccessKind::None).then(|| name.clone()));
             if kernel[var].role == Role::Scalar {
-                report.parameters.insert(name, ScalarReport { access, dtype: merged.dtype });
+                report.parameters.insert(name, ScalarReport { access, dtype: merged.dtype.map(DType::name) });
             } else {
                 report.fields.insert(name, self.field_report(kernel, var, merged));
             }
@@ -183,12 +99,14 @@ impl Analysis {
         let reaches = merged.facts.boundary.each_ref().map(Option::as_ref);
         FieldReport {
             access: merged.facts.access,
-            boundary: reaches.map(|reach| Some(reach?.points)),
+            boundary: reaches.map(|reach| Some(reach?.points)).into(),
             axes: kernel[var].axes.map(|axes| axes.iter().collect()),
             data_dims: kernel[var].data_dims.clone(),
-            dtype: merged.dtype,
+            shape: None,
+            dtype: merged.dtype.map(DType::name),
             why: reaches
-                .map(|reach| [0, 1].map(|side| reach.iter().flat_map(|reach| &reach.why[side]).map(step).collect())),
+                .map(|reach| [0, 1].map(|side| reach.iter().flat_map(|reach| &reach.why[side]).map(step).collect()))
+                .into(),
             footprint: merged.footprint,
         }
     }

@@ -4,27 +4,28 @@ use haloscope_ir::{Diagnostic, Severity};
 use haloscope_python::gtscript::{Stencil, Variant};
 use haloscope_refactor::remove_parameter;
 
+use crate::fix::FixKind;
 use crate::suppression::Suppressions;
 use crate::{Analysis, Finding, Fix};
 
 impl Analysis {
-    pub fn findings(&self) -> Vec<Finding> {
+    pub(crate) fn stencil_findings(&self) -> Vec<Finding> {
         let Some(module) = &self.module else { return Vec::new() };
         if let Some(limit) = module.refusal.as_ref().filter(|_| self.file.text.contains("with computation")) {
             let diagnostic = NOT_ANALYZED.at(self.file.span(0..0), format!("this file is not analyzed: {limit}"));
             return vec![Finding::of_file(self, diagnostic)];
         }
-        let mut suppressions = Suppressions::of(module);
+        let mut suppressions = Suppressions::of(&self.file, module.comments.iter().cloned());
         let mut findings = Vec::new();
         for stencil in &self.stencils {
             let found = self.findings_of(stencil).into_iter();
             findings.extend(found.filter(|finding| !suppressions.silence(finding, &stencil.variants[0].kernel)));
         }
         // A finding can be hidden by what is unknown, so only a complete kernel's comments are judged.
-        for variants in self.kernels().filter(|variants| variants.iter().all(|variant| variant.kernel.is_complete())) {
+        for variants in self.stencils().filter(|variants| variants.iter().all(|variant| variant.kernel.is_complete())) {
             findings.extend(suppressions.unused_in(&variants[0].kernel).map(|unused| Finding::of_file(self, unused)));
         }
-        Finding::sort_and_merge(&mut findings);
+
         findings
     }
 
@@ -59,7 +60,10 @@ impl Analysis {
         let unused = diagnostic.subject.as_ref().filter(|_| *diagnostic.rule == rules::UNUSED_PARAMETER);
         let fix = unused.and_then(|name| {
             let edit = remove_parameter(&self.file.text, &stencil.function, name)?;
-            Some(Fix { title: format!("Remove `{name}` from the signature (calls are not updated)"), edit })
+            Some(Fix {
+                title: format!("Remove `{name}` from the signature (calls are not updated)"),
+                kind: FixKind::Edit(edit),
+            })
         });
         Finding { fix, ..self.finding(&variant.kernel, diagnostic) }
     }
@@ -67,7 +71,7 @@ impl Analysis {
     /// The errors of one variant, any of which keeps it from running. No comment silences these.
     pub fn errors(variant: &Variant) -> Vec<Diagnostic> {
         let mut all = [variant.diagnostics.clone(), rules::check(&Effects::of(&variant.kernel))].concat();
-        all.retain(|diagnostic| diagnostic.rule.severity == Severity::Error);
+        all.retain(|diagnostic| diagnostic.severity == Severity::Error);
         all
     }
 }

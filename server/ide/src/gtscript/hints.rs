@@ -1,16 +1,12 @@
 use haloscope_analysis::AccessKind;
 use haloscope_ir::Axis;
 
-use crate::{Analysis, FieldReport};
-
-pub struct InlayHint {
-    pub offset: usize,
-    pub label: String,
-}
+use crate::report::offsets_text;
+use crate::{Analysis, FieldReport, InlayHint};
 
 impl Analysis {
     /// After each parameter, its access kind and its halo.
-    pub fn inlay_hints(&self) -> Vec<InlayHint> {
+    pub(crate) fn stencil_hints(&self) -> Vec<InlayHint> {
         let mut hints = Vec::new();
         for stencil in &self.stencils {
             if stencil.variants[0].kernel.gaps.iter().any(|gap| gap.kind.hides_source()) {
@@ -41,14 +37,8 @@ fn access_label(access: AccessKind) -> String {
 fn field_label(field: &FieldReport) -> String {
     let mut label = access_label(field.access);
     for axis in Axis::ALL.into_iter().filter(|&axis| field.has_axis(axis)) {
-        label += &match field.boundary[axis as usize].map(|pair| pair.map(|points| points.max(0))) {
-            None => format!(" {axis}?"),
-            Some([0, 0]) => String::new(),
-            Some([below, 0]) => format!(" {axis}-{below}"),
-            Some([0, above]) => format!(" {axis}+{above}"),
-            Some([below, above]) if below == above => format!(" {axis}±{above}"),
-            Some([below, above]) => format!(" {axis}-{below}+{above}"),
-        };
+        let offsets = field.boundary[axis as usize].map_or(Some("?".to_owned()), offsets_text);
+        label.extend(offsets.map(|offsets| format!(" {axis}{offsets}")));
     }
     label
 }

@@ -1,0 +1,135 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use haloscope_ide::{
+    Change, Environment, Host, SourceFile, StackFailure, StackReport, Transformed, Workspace, canonical, files_under,
+    relative_to_current_folder,
+};
+use serde::Serialize;
+use serde_json::json;
+use similar::TextDiff;
+
+use crate::args::{Format, StackArgs};
+use crate::{Outcome, Status, files, output, render};
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    #[serde(flatten)]
+    report: &'a StackReport,
+    /// Those that change or are new.
+    files: Vec<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<String>,
+}
+
+/// Each file of the program by its canonical path, with its path below the PATH that it was found in.
+type Members = BTreeMap<PathBuf, PathBuf>;
+
+pub fn stack(args: &StackArgs) -> Outcome {
+    let (overrides, environment) = (args.shared.overrides(), Environment::of_process());
+    let (members, mut workspaces) = (members(&args.paths)?, Vec::<Arc<Workspace>>::new());
+    for path in &args.paths {
+        let own = Workspace::discover(path, &[], &overrides, &environment).map_err(|error| error.to_string())?;
+        if !workspaces.iter().any(|known| known.is_alike(&own)) {
+            workspaces.push(Arc::new(own));
+        }
+    }
+    let Transformed { report, change, files } =
+        match Host::default().snapshot([]).stack(workspaces, members.keys().cloned().collect(), &args.driver) {
+            Ok(transformed) => transformed,
+            Err(StackFailure::Unusable(message)) => return Err(message),
+            Err(StackFailure::Refused(finding)) => {
+                match args.format {
+                    Format::Json => output::json(&json!({ "diagnostics": [finding] }))?,
+                    Format::Text => output::print(&render::with_excerpts(&[*finding]))?,
+                }
+                return Ok(Status::Failure);
+            }
+        };
+    let mut versions = change
+        .files
+        .iter()
+        .map(|edit| Ok((edit.file.path.clone(), files::before_and_after(&edit.file, &edit.edits)?)))
+        .collect::<Result<Vec<_>, String>>()?;
+    versions.extend(change.created.iter().map(|(path, text)| (path.clone(), [Vec::new(), text.clone().into_bytes()])));
+    let patch = (!args.write && args.out.is_none())
+        .then(|| versions.iter().flat_map(|(path, [before, after])| diff(path, before, after)).collect::<Vec<_>>());
+    let changed: Vec<_> = versions.into_iter().map(|(path, [_, after])| (path, after)).collect();
+    let paths = changed.iter().map(|(path, _)| relative_to_current_folder(path)).collect();
+    match &args.out {
+        Some(folder) => files::write_all(&copies(folder, &members, &files, &change, changed)?)?,
+        None if args.write => files::write_all(&changed)?,
+        None => {}
+    }
+    match (args.format, patch) {
+        (Format::Json, patch) => output::json(&Answer {
+            report: &report,
+            files: paths,
+            diff: patch.map(|patch| String::from_utf8_lossy(&patch).into_owned()),
+        })?,
+        (Format::Text, None) => output::print(&render::stack_report(&report))?,
+        (Format::Text, Some(patch)) => {
+            output::print_bytes(&patch)?;
+            output::log(&render::stack_report(&report));
+        }
+    }
+    Ok(Status::Success)
+}
+
+fn members(paths: &[PathBuf]) -> Result<Members, String> {
+    let mut members = Members::new();
+    for path in paths {
+        let is_folder = path.metadata().map_err(|error| format!("cannot read {}: {error}", path.display()))?.is_dir();
+        let (root, found) = if is_folder {
+            (path.as_path(), files_under(path)?)
+        } else {
+            (path.parent().unwrap_or(path), vec![path.clone()])
+        };
+        for file in found {
+            members.entry(canonical(&file)).or_insert_with(|| file.strip_prefix(root).unwrap_or(&file).to_owned());
+        }
+    }
+    Ok(members)
+}
+
+/// Every file of the program under `folder`, changed or not.
+fn copies(
+    folder: &Path,
+    members: &Members,
+    files: &[Arc<SourceFile>],
+    change: &Change,
+    changed: Vec<(PathBuf, Vec<u8>)>,
+) -> Result<Vec<(PathBuf, Vec<u8>)>, String> {
+    let mut contents: BTreeMap<_, _> = changed.into_iter().collect();
+    for file in files.iter().filter(|file| change.files.iter().all(|edit| edit.file.id != file.id)) {
+        let [bytes, _] = files::before_and_after(file, &[])?;
+        contents.insert(file.path.clone(), bytes);
+    }
+    let mut copies = BTreeMap::new();
+    for (path, bytes) in contents {
+        let beside = || {
+            Some(members.iter().find(|(other, _)| other.parent() == path.parent())?.1.with_file_name(path.file_name()?))
+        };
+        let target = folder.join(members.get(&path).cloned().or_else(beside).unwrap_or_default());
+        if copies.insert(target.clone(), bytes).is_some() {
+            return Err(format!(
+                "two files would be written to {}; give a folder that holds both as the PATH",
+                target.display()
+            ));
+        }
+    }
+    Ok(copies.into_iter().collect())
+}
+
+/// A patch that `git apply` and `patch -p1` take.
+fn diff(path: &Path, before: &[u8], after: &[u8]) -> Vec<u8> {
+    let path = relative_to_current_folder(path);
+    let name = path.strip_prefix("/").unwrap_or(&path).display().to_string();
+    // A tab tells where a name with blanks ends.
+    let end = if name.contains(' ') { "\t" } else { "" };
+    let old = if before.is_empty() { "/dev/null".to_owned() } else { format!("a/{name}{end}") };
+    let mut patch = format!("--- {old}\n+++ b/{name}{end}\n").into_bytes();
+    TextDiff::from_lines(before, after).unified_diff().iter_hunks().for_each(|hunk| _ = hunk.to_writer(&mut patch));
+    patch
+}

@@ -1,0 +1,98 @@
+//! Configurations that between them take every branch of some files, so that an edit can hold in all of them.
+
+use std::sync::Arc;
+
+use haloscope_ir::{FileId, Span};
+use rustc_hash::FxHashSet;
+
+use crate::text::{Branch, Defines, satisfy};
+use crate::unit::Unit;
+use crate::{Program, Search};
+
+/// Up to this many, each configuration differs from the first as little as it can. Later ones take many branches at
+/// once, at the risk of a combination that nobody builds.
+const SEPARATE: usize = 12;
+const MOST: usize = 48;
+
+pub struct Configurations {
+    /// The first is the one that the user's own macros give.
+    pub programs: Vec<Program>,
+    tried: FxHashSet<Span>,
+}
+
+/// A branch that no configuration takes.
+pub struct Uncovered {
+    pub arm: Span,
+    /// No macro can switch it on, as with `#if 0`.
+    pub is_dead: bool,
+}
+
+impl Configurations {
+    pub fn new(search: Arc<Search>, defines: Defines) -> Configurations {
+        Configurations { programs: vec![Program::new(search, defines)], tried: FxHashSet::default() }
+    }
+
+    pub fn base(&self) -> &Program {
+        &self.programs[0]
+    }
+
+    /// Adds configurations for the branches of `files`, and says whether there was one to add.
+    pub fn cover(&mut self, files: &[FileId]) -> bool {
+        let before = self.programs.len();
+        while self.programs.len() < MOST {
+            let (base, mut tried) = (self.base(), self.tried.clone());
+            let (mut together, mut defines): (Vec<_>, Option<Defines>) = Default::default();
+            for (unit, branch) in
+                self.untaken(files).into_iter().filter(|(_, branch)| !self.tried.contains(&branch.arm.text_only()))
+            {
+                let conditions = path_to(unit, branch);
+                let holds_earlier = |candidate: &Defines| satisfy(&together, candidate).as_ref() == Some(candidate);
+                let candidate = satisfy(&conditions, defines.as_ref().unwrap_or(&base.defines)).filter(holds_earlier);
+                if candidate.is_some() || defines.is_none() {
+                    tried.insert(branch.arm.text_only());
+                }
+                if let Some(candidate) =
+                    candidate.filter(|candidate| self.programs.iter().all(|known| known.defines != *candidate))
+                {
+                    together.extend(conditions);
+                    defines = Some(candidate);
+                    if self.programs.len() < SEPARATE {
+                        break;
+                    }
+                }
+            }
+            let next = defines.map(|defines| Program::new(base.search.clone(), defines));
+            self.tried = tried;
+            let Some(next) = next else { break };
+            self.programs.push(next);
+        }
+        self.programs.len() > before
+    }
+
+    pub fn uncovered(&self, files: &[FileId]) -> Vec<Uncovered> {
+        let is_dead = |unit, branch| {
+            let conditions = path_to(unit, branch);
+            conditions.iter().any(|condition| {
+                crate::text::words(&condition.0).next().is_none() && satisfy(&[condition], &Defines::new()).is_none()
+            })
+        };
+        self.untaken(files)
+            .into_iter()
+            .map(|(unit, branch)| Uncovered { arm: branch.arm, is_dead: is_dead(unit, branch) })
+            .collect()
+    }
+
+    fn untaken(&self, files: &[FileId]) -> Vec<(&Unit, &Branch)> {
+        let units = self.programs.iter().flat_map(|program| files.iter().map(|&file| program.unit(file)));
+        let branches: Vec<_> =
+            units.flat_map(|unit| unit.provenance.branches.iter().map(move |branch| (unit, branch))).collect();
+        let mut settled: FxHashSet<_> =
+            branches.iter().filter(|(_, branch)| branch.is_taken).map(|(_, branch)| branch.arm.text_only()).collect();
+        branches.into_iter().filter(|(_, branch)| settled.insert(branch.arm.text_only())).collect()
+    }
+}
+
+fn path_to<'u>(unit: &'u Unit, branch: &'u Branch) -> Vec<&'u (String, bool)> {
+    let path = std::iter::successors(Some(branch), |inner| Some(&unit.provenance.branches[inner.parent? as usize]));
+    path.flat_map(|branch| &branch.conditions).collect()
+}

@@ -1,0 +1,194 @@
+//! From a routine's statements to a kernel.
+
+mod call;
+mod designator;
+mod expression;
+mod input_output;
+mod parallel;
+mod statement;
+mod target;
+mod variables;
+
+use haloscope_ir::rules::SYNTAX_ERROR;
+use haloscope_ir::{self as ir, Diagnostic, Gap, GapKind, Kernel, Name, RoutineId, Span, VarId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::designator::Value;
+use crate::syntax::ScopeKind;
+use crate::unit::{FaultKind, Stmt};
+use crate::{Entity, ScopeRef};
+
+pub struct Lowered {
+    pub kernel: Kernel,
+    pub diagnostics: Vec<Diagnostic>,
+    pub calls: Vec<CallSite>,
+    /// The procedures that are passed on or pointed to, and so can be called from anywhere.
+    pub escapes: Vec<(RoutineId, Span)>,
+    /// Where each variable is named, its declarations aside.
+    pub mentions: Vec<(Span, VarId)>,
+    /// NumPy's name for the type of each variable.
+    pub type_names: Vec<Option<&'static str>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CallSite {
+    pub statement: Span,
+    pub name: Name,
+    pub name_span: Span,
+    /// Each argument, and the position of the dummy that takes it.
+    pub arguments: Vec<(Span, Option<usize>)>,
+    /// The arguments with their parentheses.
+    pub list: Option<Span>,
+    pub has_keywords: bool,
+    /// The routines that it may reach.
+    pub candidates: Vec<RoutineId>,
+    pub dispatch: Dispatch,
+    /// The interface that the compiler sees.
+    pub interface: Option<RoutineId>,
+    /// The arguments do not fit the callee.
+    pub is_wrong: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dispatch {
+    Direct,
+    Generic,
+    Bound,
+    /// Through a dummy, a pointer or a polymorphic object.
+    AtRunTime,
+}
+
+struct Lowering<'p> {
+    routine: ScopeRef<'p>,
+    /// The routine, or a `BLOCK` in it.
+    scope: ScopeRef<'p>,
+    result: Lowered,
+    block: Vec<ir::Stmt>,
+    statement: Span,
+    entities: FxHashMap<(usize, Name), Entity<'p>>,
+    by_key: FxHashMap<Name, VarId>,
+    /// What each name means, by the scope that it is looked up in.
+    values: FxHashMap<(usize, Name), Value<'p>>,
+    /// The names of `ASSOCIATE` and the like, innermost last.
+    aliases: Vec<(Name, Value<'p>)>,
+    /// The pointers whose one target is known at this point.
+    pointing: FxHashMap<VarId, Value<'p>>,
+    statement_functions: FxHashMap<Name, &'p Stmt>,
+    inlined_calls: usize,
+    /// The open constructs: their names, whether each is a loop, and whether an `EXIT` leads behind it.
+    constructs: Vec<(Option<Name>, bool, bool)>,
+    targets: FxHashSet<u32>,
+    passed_labels: FxHashSet<u32>,
+    block_locals: Vec<VarId>,
+    thread_private: Vec<VarId>,
+    uses_locks: bool,
+    is_exclusive: bool,
+}
+
+pub(crate) fn routine(routine: ScopeRef<'_>) -> Lowered {
+    let header = &routine.header;
+    let last = routine.unit.beside(routine.last, header.span).unwrap_or(header.span);
+    let include = |include: &crate::text::Include| ir::Call { callee: include.name.clone(), span: include.span };
+    let kernel = Kernel {
+        name: header.name.name.clone(),
+        name_span: header.name.span,
+        span: Span { end: last.end.max(header.span.end), ..header.span },
+        vars: Vec::new(),
+        body: Vec::new(),
+        calls: routine.unit.provenance.includes.iter().map(include).collect(),
+        gaps: Vec::new(),
+    };
+    let (diagnostics, calls, escapes, mentions, type_names) = Default::default();
+    let (block, entities, by_key, values, aliases, pointing, statement_functions, constructs) = Default::default();
+    let (targets, passed_labels, block_locals, thread_private) = Default::default();
+    let mut lowering = Lowering {
+        routine,
+        scope: routine,
+        statement: header.span,
+        result: Lowered { kernel, diagnostics, calls, escapes, mentions, type_names },
+        block,
+        entities,
+        by_key,
+        values,
+        aliases,
+        pointing,
+        statement_functions,
+        constructs,
+        targets,
+        passed_labels,
+        block_locals,
+        thread_private,
+        inlined_calls: 0,
+        uses_locks: false,
+        is_exclusive: false,
+    };
+    lowering.faults();
+    lowering.declare_arguments();
+    lowering.declare_locals(routine);
+    lowering.body();
+    lowering.note_other_uses();
+    lowering.result.kernel.body = lowering.block;
+    lowering.result
+}
+
+impl Lowering<'_> {
+    fn faults(&mut self) {
+        let routine = self.routine;
+        let inner = routine.children().filter(|child| !child.has_body());
+        for fault in std::iter::once(routine).chain(inner).flat_map(|scope| &scope.get().faults) {
+            let kind = match fault.kind {
+                FaultKind::Malformed => {
+                    self.result.diagnostics.push(SYNTAX_ERROR.at(fault.span, fault.message.as_str()));
+                    GapKind::Unreadable
+                }
+                FaultKind::NotUnderstood => GapKind::Statement,
+                FaultKind::Limit => GapKind::Limit,
+                FaultKind::MissingInclude => GapKind::Include,
+            };
+            self.gap(kind, &fault.message, fault.span);
+        }
+        if let Some(entry) = routine.entries.first() {
+            self.gap(GapKind::Statement, "it has an `ENTRY`", entry.span);
+        }
+        if routine.kind() == ScopeKind::Separate && routine.signature() == routine {
+            self.gap(GapKind::Statement, "its interface was not found", routine.header.name.span);
+        }
+    }
+
+    fn gap(&mut self, kind: GapKind, subject: &str, span: Span) {
+        let gaps = &mut self.result.kernel.gaps;
+        if gaps.iter().all(|gap| gap.kind != kind || gap.subject != subject) {
+            gaps.push(Gap { kind, subject: subject.into(), span, affects_facts: true, missing_package: None });
+        }
+    }
+
+    fn emit(&mut self, kind: ir::StmtKind) {
+        self.block.push(ir::Stmt { kind, span: self.statement });
+    }
+
+    /// The statements that `lower` emits.
+    fn nested(&mut self, lower: impl FnOnce(&mut Self)) -> Vec<ir::Stmt> {
+        let (outer, statement) = (std::mem::take(&mut self.block), self.statement);
+        lower(self);
+        self.statement = statement;
+        std::mem::replace(&mut self.block, outer)
+    }
+}
+
+fn node(kind: ir::ExprKind, span: Span) -> ir::Expr {
+    ir::Expr { kind, dtype: None, span }
+}
+
+fn integer(value: i64, span: Span) -> ir::Expr {
+    node(ir::ExprKind::Literal(ir::Scalar::Int(value)), span)
+}
+
+fn binary(operator: ir::BinaryOp, left: ir::Expr, right: ir::Expr) -> ir::Expr {
+    let span = left.span;
+    node(ir::ExprKind::Binary(operator, Box::new(left), Box::new(right)), span)
+}
+
+/// A function of `operands` that is not modelled. With no name, it differs each time that it is evaluated.
+fn unknown(name: &str, operands: Vec<ir::Expr>, span: Span) -> ir::Expr {
+    node(ir::ExprKind::Unknown { name: name.into(), operands }, span)
+}

@@ -1,0 +1,277 @@
+//! Expressions, from tree-sitter's nodes.
+
+use haloscope_grammars::fortran::{List, Refusal, kind_of};
+use haloscope_ir::{Name, Span};
+use tree_sitter::Node;
+
+use super::{Cursor, Error, Parsed};
+
+/// In lower case.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ident {
+    pub name: Name,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    Number {
+        digits: Name,
+        kind: Option<Box<Expr>>,
+    },
+    Logical(bool),
+    Text {
+        length: usize,
+    },
+    Name(Name),
+    /// An element, a section, a substring or a call: only the declarations tell.
+    Apply(Box<Expr>, Vec<Argument>),
+    Member(Box<Expr>, Ident),
+    /// Comparisons are spelt with symbols, as `<` for `.lt.`.
+    Unary(Name, Box<Expr>),
+    Binary(Name, Box<Expr>, Box<Expr>),
+    Parenthesized(Box<Expr>),
+    Section(Box<[Option<Expr>; 3]>),
+    Star,
+    Array(Vec<Expr>),
+    ImpliedDo(Vec<Expr>, Box<Control>),
+    /// A complex literal, an image selector and the like, with its operands.
+    Other(Vec<Expr>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub keyword: Option<Ident>,
+    pub value: Expr,
+}
+
+/// `index = first, last, step`.
+#[derive(Clone, Debug)]
+pub struct Control {
+    pub index: Ident,
+    pub first: Expr,
+    pub last: Expr,
+    pub step: Option<Expr>,
+}
+
+impl Control {
+    pub fn bounds(&self) -> impl Iterator<Item = &Expr> {
+        [&self.first, &self.last].into_iter().chain(&self.step)
+    }
+}
+
+impl Argument {
+    pub fn span(&self) -> Span {
+        Span {
+            start: self.keyword.as_ref().map_or(self.value.span.start, |keyword| keyword.span.start),
+            ..self.value.span
+        }
+    }
+}
+
+impl Expr {
+    pub fn integer(value: u32, span: Span) -> Expr {
+        Expr { kind: ExprKind::Number { digits: value.to_string().into(), kind: None }, span }
+    }
+
+    pub fn name(&self) -> Option<&Name> {
+        if let ExprKind::Name(name) = &self.kind { Some(name) } else { None }
+    }
+
+    /// The name that a designator starts with.
+    pub fn root(&self) -> Option<&Expr> {
+        match &self.kind {
+            ExprKind::Name(_) => Some(self),
+            ExprKind::Apply(inner, _) | ExprKind::Member(inner, _) => inner.root(),
+            _ => None,
+        }
+    }
+
+    pub fn children(&self) -> Vec<&Expr> {
+        match &self.kind {
+            ExprKind::Logical(_) | ExprKind::Text { .. } | ExprKind::Name(_) | ExprKind::Star => Vec::new(),
+            ExprKind::Number { kind, .. } => kind.as_deref().into_iter().collect(),
+            ExprKind::Apply(callee, arguments) => {
+                std::iter::once(&**callee).chain(arguments.iter().map(|argument| &argument.value)).collect()
+            }
+            ExprKind::Member(inner, _) | ExprKind::Unary(_, inner) | ExprKind::Parenthesized(inner) => vec![inner],
+            ExprKind::Binary(_, left, right) => vec![left, right],
+            ExprKind::Section(parts) => parts.iter().flatten().collect(),
+            ExprKind::Array(items) | ExprKind::Other(items) => items.iter().collect(),
+            ExprKind::ImpliedDo(items, control) => items.iter().chain(control.bounds()).collect(),
+        }
+    }
+
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        visit(self);
+        self.children().into_iter().for_each(|child| child.walk(visit));
+    }
+
+    /// The lower and the upper bound, where this is a dimension in a declaration. `None` is a bound that is left out.
+    pub fn as_bounds(&self) -> [Option<&Expr>; 2] {
+        let bounds = match &self.kind {
+            ExprKind::Section(parts) => [parts[0].as_ref(), parts[1].as_ref()],
+            _ => [None, Some(self)],
+        };
+        bounds.map(|bound| bound.filter(|bound| !matches!(bound.kind, ExprKind::Star)))
+    }
+}
+
+impl Cursor<'_> {
+    /// All that is left, as a list. Bare names, the bulk of most lists, are not worth a tree.
+    pub fn arguments(&self) -> Parsed<Vec<Argument>> {
+        let plain = self.items().map(|item| Some(Argument { keyword: None, value: item.plain()? }));
+        if let Some(arguments) = plain.collect() {
+            return Ok(arguments);
+        }
+        let list = List::parse(self.text())
+            .map_err(|refusal| if refusal == Refusal::TooLarge { Error::TooLarge } else { Error::Malformed })?;
+        self.convert_list(list.node().ok_or(Error::Malformed)?)
+    }
+
+    pub fn expressions(&self) -> Parsed<Vec<Expr>> {
+        let bare =
+            |argument: Argument| if argument.keyword.is_none() { Ok(argument.value) } else { Err(Error::Malformed) };
+        self.arguments()?.into_iter().map(bare).collect()
+    }
+
+    pub fn expression(&self) -> Parsed<Expr> {
+        let [only] = self.expressions()?.try_into().map_err(|_| Error::Malformed)?;
+        Ok(only)
+    }
+
+    /// A name or a whole number, or a name with nothing else for subscripts.
+    fn plain(mut self) -> Option<Expr> {
+        let (whole, span) = (self, self.span());
+        let kind = if let Some(Ident { name, span }) = self.name() {
+            let name = Expr { kind: ExprKind::Name(name), span };
+            match self.group().filter(|inside| !inside.text().contains('(')) {
+                Some(inside) => {
+                    let arguments = inside.items().map(|item| Some(Argument { keyword: None, value: item.plain()? }));
+                    ExprKind::Apply(Box::new(name), arguments.collect::<Option<_>>()?)
+                }
+                None if self.since(whole).text().ends_with(')') => return None,
+                None => name.kind,
+            }
+        } else {
+            self.number()?;
+            ExprKind::Number { digits: whole.text().into(), kind: None }
+        };
+        self.is_done().then_some(Expr { kind, span })
+    }
+
+    fn source(&self, node: Node<'_>) -> &str {
+        self.text().get(List::range(node)).unwrap_or_default()
+    }
+
+    fn ident(&self, node: Node<'_>) -> Ident {
+        Ident { name: self.source(node).into(), span: self.span_of(List::range(node)) }
+    }
+
+    fn convert_list(&self, list: Node<'_>) -> Parsed<Vec<Argument>> {
+        let argument = |node: Node<'_>| match (kind_of(node), &children(node)[..]) {
+            ("keyword_argument", &[keyword, _, value]) => {
+                Ok(Argument { keyword: Some(self.ident(keyword)), value: self.convert(value)? })
+            }
+            _ => Ok(Argument { keyword: None, value: self.convert(node)? }),
+        };
+        children(list).into_iter().filter(Node::is_named).map(argument).collect()
+    }
+
+    fn convert(&self, node: Node<'_>) -> Parsed<Expr> {
+        let (text, span) = (self.source(node), self.span_of(List::range(node)));
+        let leaf = |kind| Ok(Expr { kind, span });
+        match kind_of(node) {
+            "identifier" => return leaf(ExprKind::Name(text.into())),
+            "boolean_literal" => return leaf(ExprKind::Logical(text.starts_with(".t"))),
+            "string_literal" => return leaf(ExprKind::Text { length: text.len().saturating_sub(2) }),
+            "assumed_size" => return leaf(ExprKind::Star),
+            "assumed_shape" => return leaf(ExprKind::Section(Box::default())),
+            "number_literal" => {
+                let (digits, kind) = text.split_once('_').unwrap_or((text, ""));
+                let end = List::range(node).end;
+                return leaf(ExprKind::Number {
+                    digits: digits.into(),
+                    kind: self.part(end - kind.len()..end).plain().map(Box::new),
+                });
+            }
+            _ => {}
+        }
+        let parts = children(node);
+        let boxed = |node| self.convert(node).map(Box::new);
+        let all = |nodes: &[Node<'_>]| {
+            nodes.iter().filter(|node| node.is_named()).map(|&node| self.convert(node)).collect::<Parsed<Vec<_>>>()
+        };
+        let kind = match (kind_of(node), &parts[..]) {
+            ("call_expression", [callee, lists @ ..]) => {
+                return lists.iter().try_fold(self.convert(*callee)?, |callee, &list| {
+                    let span = self.span_of(List::range(node).start..List::range(list).end);
+                    Ok(Expr { kind: ExprKind::Apply(Box::new(callee), self.convert_list(list)?), span })
+                });
+            }
+            ("derived_type_member_expression", &[whole, _, member]) => {
+                ExprKind::Member(boxed(whole)?, self.ident(member))
+            }
+            ("parenthesized_expression", &[_, inner, _]) => ExprKind::Parenthesized(boxed(inner)?),
+            ("unary_expression" | "logical_expression", &[operator, operand]) => {
+                ExprKind::Unary(self.source(operator).into(), boxed(operand)?)
+            }
+            (
+                "math_expression" | "logical_expression" | "relational_expression" | "concatenation_expression",
+                &[left, operator, right],
+            ) => binary(symbol_of(self.source(operator)), boxed(left)?, boxed(right)?),
+            ("extent_specifier", _) => {
+                let (mut section, mut index) = (Box::<[Option<Expr>; 3]>::default(), 0);
+                for &part in &parts {
+                    match part.is_named() {
+                        true => section[index] = Some(self.convert(part)?),
+                        false => index += 1,
+                    }
+                }
+                ExprKind::Section(section)
+            }
+            ("array_literal", _) => ExprKind::Array(all(&parts)?),
+            ("implied_do_loop_expression", [items @ .., control, _]) => {
+                let control = children(*control);
+                let mut bounds = all(&control[1..])?.into_iter();
+                let (first, last) = bounds.next().zip(bounds.next()).ok_or(Error::Malformed)?;
+                ExprKind::ImpliedDo(
+                    all(items)?,
+                    Box::new(Control { index: self.ident(control[0]), first, last, step: bounds.next() }),
+                )
+            }
+            _ => ExprKind::Other(all(&parts)?),
+        };
+        leaf(kind)
+    }
+}
+
+/// A cursor costs an allocation, and pays only for a long list.
+fn children(node: Node<'_>) -> Vec<Node<'_>> {
+    match node.child_count() {
+        count @ ..=4 => (0..count).filter_map(|index| node.child(index as _)).collect(),
+        _ => node.children(&mut node.walk()).collect(),
+    }
+}
+
+fn symbol_of(operator: &str) -> &str {
+    let symbols = [(".lt.", "<"), (".le.", "<="), (".gt.", ">"), (".ge.", ">="), (".eq.", "=="), (".ne.", "/=")];
+    symbols.into_iter().find(|(word, _)| *word == operator).map_or(operator, |(_, symbol)| symbol)
+}
+
+/// The grammar groups `**` from the left, and Fortran from the right.
+fn binary(operator: &str, left: Box<Expr>, right: Box<Expr>) -> ExprKind {
+    match *left {
+        Expr { kind: ExprKind::Binary(inner, base, power), .. } if operator == "**" && inner == "**" => {
+            let span = Span { end: right.span.end, ..power.span };
+            ExprKind::Binary(inner, base, Box::new(Expr { kind: binary(operator, power, right), span }))
+        }
+        _ => ExprKind::Binary(operator.into(), left, right),
+    }
+}

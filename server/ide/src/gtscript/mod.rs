@@ -1,0 +1,6 @@
+//! The answers for GTScript.
+
+mod check;
+mod hints;
+mod hover;
+mod inspect;

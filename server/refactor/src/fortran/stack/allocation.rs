@@ -1,0 +1,311 @@
+//! Where the driver allocates a stack, how large, and with how many slots.
+
+use std::ops::Range;
+
+use haloscope_fortran::syntax::Head;
+use haloscope_fortran::text::Label;
+use haloscope_fortran::unit::{Stmt, walk};
+use haloscope_fortran::{Dispatch, ScopeRef};
+use haloscope_ir::{Name, Role, Span};
+use indexmap::IndexMap;
+
+use super::need::{Failure, NeedId};
+use super::regions::{can_be_left, least, path_to, statements_in, wider};
+use super::sites::{Site, Walker, Write};
+use super::slots::{DriverCall, Slot, is_in_concurrent_construct};
+use super::term::Term;
+use super::translate::Translator;
+use super::tree::Tree;
+use super::visibility::View;
+use crate::fortran::{Obstacle, obstacle};
+
+pub(super) struct Allocation<'p> {
+    /// The text of the driver that it spans.
+    pub range: Range<usize>,
+    /// Of the first statement there.
+    pub label: Option<Label>,
+    pub view: View<'p>,
+    pub calls: Vec<DriverCall<'p>>,
+    pub needs: Vec<NeedId>,
+    pub slot: Slot,
+    /// The loops whose iterations have a slot each, outermost first, with their counters.
+    pub loops: Vec<(&'p Stmt, Term)>,
+}
+
+/// What keeps some calls from getting a stack.
+#[derive(Default)]
+struct Problems {
+    arrays: Vec<Failure>,
+    routines: Vec<(Name, Obstacle)>,
+}
+
+impl Problems {
+    fn is_empty(&self) -> bool {
+        self.arrays.is_empty() && self.routines.is_empty()
+    }
+}
+
+impl<'p> Tree<'p> {
+    /// `None` where something turned out to have to stay, so that the needs must be worked out again.
+    pub fn allocate(&mut self) -> Option<Vec<Allocation<'p>>> {
+        let (mut problems, mut ranges, mut loops) =
+            (Problems::default(), IndexMap::<Span, Range<usize>>::new(), Vec::new());
+        let driver = self.census.get_index(0)?.0.clone();
+        for (path, routine) in self.census.iter().filter(|(path, _)| self.need_of.contains_key(*path)) {
+            for call in routine.calls.iter().filter(|call| call.caller.path() == driver) {
+                let around = path_to(&call.caller.body, call.site.statement)
+                    .filter(|around| !is_in_concurrent_construct(around));
+                match around.as_ref().and_then(|around| least(call.caller, around)) {
+                    Some(range) => {
+                        let known = ranges.entry(call.site.name_span.text_only()).or_insert(range.clone());
+                        *known = known.start.min(range.start)..known.end.max(range.end);
+                        loops.extend(around.iter().flat_map(|around| wider(call.caller, around)));
+                    }
+                    None => problems.routines.push((
+                        path.clone(),
+                        obstacle(
+                            call.site.name_span,
+                            "the driver calls it in a `DO CONCURRENT`, which cannot take an address",
+                        ),
+                    )),
+                }
+            }
+        }
+        let mut least: Vec<_> = ranges.into_values().collect();
+        least.sort_by_key(|range| range.start);
+        least.dedup_by(|next, kept| (next.start < kept.end).then(|| kept.end = kept.end.max(next.end)).is_some());
+        let mut allocations: Vec<_> =
+            least.iter().flat_map(|range| self.allocations_for(range, &mut problems)).collect();
+        if !problems.is_empty() {
+            self.keep(problems.arrays);
+            problems.routines.into_iter().for_each(|(path, obstacle)| _ = self.pinned.entry(path).or_insert(obstacle));
+            return None;
+        }
+        // One allocation serves a whole loop of serial calls, where their sizes are known before it.
+        loops.sort_by_key(|range| (range.start, std::cmp::Reverse(range.end)));
+        loops.dedup();
+        for range in loops {
+            let is_inside = |own: &Allocation<'_>| range.start <= own.range.start && own.range.end <= range.end;
+            let is_serial =
+                allocations.iter().filter(|own| is_inside(own)).all(|own| own.calls.iter().all(DriverCall::is_serial));
+            if is_serial
+                && allocations
+                    .iter()
+                    .all(|own| is_inside(own) || own.range.end <= range.start || range.end <= own.range.start)
+            {
+                let mut problems = Problems::default();
+                let wide = self.allocations_for(&range, &mut problems);
+                if problems.is_empty() {
+                    allocations.retain(|own| !is_inside(own));
+                    allocations.extend(wide);
+                }
+            }
+        }
+        allocations.sort_by_key(|own| own.range.start);
+        Some(allocations)
+    }
+
+    fn allocations_for(&mut self, range: &Range<usize>, problems: &mut Problems) -> Vec<Allocation<'p>> {
+        let (mut calls, mut view, mut label, mut misfit) = (Vec::new(), View::default(), None, None);
+        for &driver in &self.driver().variants {
+            let (outer, body) = statements_in(driver, range).unwrap_or_else(|| {
+                misfit = Some("a conditional of the driver's cuts through the construct that calls it");
+                (Vec::new(), &driver.get().body)
+            });
+            let mut untracked = self.conditional_writes(self.driver(), range);
+            untracked.extend(self.written_by_callees(driver, body));
+            let mut walker = Walker::new(driver, self.writes(driver), untracked);
+            outer.iter().for_each(|statement| walker.enter(statement));
+            let sites = walker.sites(body).into_iter().filter(|site| self.need_of.contains_key(&site.callee.path()));
+            calls.extend(sites.map(|site| DriverCall { driver, site }));
+            view.add(driver, &outer, body);
+            label = label.or(body.first().and_then(|first| first.label));
+            misfit = misfit.or(can_be_left(body).then_some("a jump leaves the construct in which the driver calls it"));
+        }
+        let pin = |call: &DriverCall<'p>, reason| (call.site.callee.path(), obstacle(call.site.call.name_span, reason));
+        let misfit = misfit.or((!view.has_intrinsics(&self.module))
+            .then_some("the driver hides an intrinsic function that the existing `stack_mod` does not supply"));
+        problems.routines.extend(misfit.into_iter().flat_map(|reason| calls.iter().map(move |call| pin(call, reason))));
+        let mut by_site = IndexMap::<Span, Vec<DriverCall<'p>>>::new();
+        calls.into_iter().for_each(|call| by_site.entry(call.site.call.name_span.text_only()).or_default().push(call));
+        let is_threaded = by_site.values().flatten().all(|call| {
+            call.is_serial()
+                || call.team().is_some_and(|count| count.is_none_or(|count| view.can_write(&count, &self.module)))
+        });
+        let mut allocations = Vec::<Allocation<'p>>::new();
+        for calls in by_site.into_values() {
+            let mut needs: Vec<_> = calls
+                .iter()
+                .map(|call| {
+                    self.needs.through(self.need_of[&call.site.callee.path()], &call.site, &mut problems.arrays)
+                })
+                .collect();
+            needs.dedup();
+            for array in self.needs.below(&needs).into_iter().flat_map(|need| &self.needs[need].arrays) {
+                if !array.terms().all(|term| view.can_write(term, &self.module)) {
+                    problems.arrays.push((
+                        array.id.clone(),
+                        "its size or its type depends on something that the driver cannot see",
+                    ));
+                }
+            }
+            let owner = match calls.iter().all(DriverCall::is_serial) {
+                true => Some((Slot::Single, Vec::new())),
+                false if is_threaded => calls
+                    .iter()
+                    .all(|call| !call.parallel_loops().is_empty() || call.site.statement.label.is_none())
+                    .then(|| (Slot::Thread, Vec::new())),
+                false => self.slots_by_iteration(&calls, &needs, &view),
+            };
+            let Some((slot, loops)) = owner else {
+                problems.routines.push(pin(&calls[0], "the driver calls it in parallel, where neither a loop nor a thread's number tells the callers apart"));
+                continue;
+            };
+            // Two loop nests of one region can run at once, and columns that share a slot must all use it alike.
+            let is_shared = |loops: &[(&Stmt, Term)], calls: &[DriverCall<'_>]| {
+                slot > Slot::Thread && calls.iter().any(|call| call.parallel_loops().len() > loops.len())
+            };
+            let is_alike = |own: &&mut Allocation<'p>| {
+                own.slot == slot
+                    && own.loops.iter().map(|(_, counter)| counter).eq(loops.iter().map(|(_, counter)| counter))
+                    && !is_shared(&own.loops, &own.calls)
+                    && !is_shared(&loops, &calls)
+            };
+            match allocations.iter_mut().find(is_alike) {
+                Some(own) => {
+                    own.needs.extend(needs.into_iter().filter(|need| !own.needs.contains(need)).collect::<Vec<_>>());
+                    own.calls.extend(calls);
+                }
+                None => allocations.push(Allocation {
+                    range: range.clone(),
+                    label,
+                    view: view.clone(),
+                    calls,
+                    needs,
+                    slot,
+                    loops,
+                }),
+            }
+        }
+        allocations
+    }
+
+    /// The variables of modules and common blocks that the calls in `body` may write.
+    fn written_by_callees(&self, driver: ScopeRef<'p>, body: &[Stmt]) -> Vec<Write> {
+        let (mut spans, mut written) = (Vec::new(), Vec::new());
+        walk(body, &mut |statement| spans.push(statement.span));
+        let lowered = driver.program.lowered(driver.id());
+        let calls = lowered.calls.iter().filter(|call| spans.contains(&call.statement));
+        let mut is_open = calls.clone().any(|call| call.dispatch == Dispatch::AtRunTime);
+        let called = calls
+            .flat_map(|call| &call.candidates)
+            .chain(lowered.escapes.iter().map(|(id, _)| id))
+            .map(|&id| driver.program.scope(id).path());
+        for &scope in self
+            .reached(called.collect())
+            .iter()
+            .filter_map(|path| self.census.get(path))
+            .flat_map(|routine| &routine.variants)
+        {
+            let lowered = scope.program.lowered(scope.id());
+            is_open |= lowered.calls.iter().any(|call| call.dispatch == Dispatch::AtRunTime);
+            let is_global = |write: &Write| {
+                lowered.kernel.vars.iter().any(|var| {
+                    var.role == Role::Outer && !var.declared.is_captured && write.path.starts_with(&*var.declared.key)
+                })
+            };
+            written.extend(self.writes(scope).within(&scope.body).into_iter().filter(is_global));
+        }
+        written.extend(is_open.then(Write::any_global));
+        written.sort_by(|a, b| a.path.cmp(&b.path));
+        written.dedup();
+        written
+    }
+
+    fn slots_by_iteration(
+        &self,
+        calls: &[DriverCall<'p>],
+        needs: &[NeedId],
+        view: &View<'p>,
+    ) -> Option<(Slot, Vec<(&'p Stmt, Term)>)> {
+        let mut spans: Vec<_> =
+            calls.iter().flat_map(DriverCall::parallel_loops).map(|(statement, _)| statement.span).collect();
+        spans.sort_unstable();
+        spans.dedup();
+        let loops_of = |call: &DriverCall<'p>| {
+            let is_counted = |statement: &Stmt| {
+                statement.construct().is_some_and(|construct| matches!(construct.head, Head::Do(_)))
+                    && statement.span.call == call.driver.header.span.call
+            };
+            let is_usable = |counter: &Term| view.can_write(counter, &self.module) && call.site.is_steady(counter);
+            let loops = call.site.nest.iter().filter(|(statement, _)| spans.contains(&statement.span));
+            let loops = loops
+                .map(|(statement, counter)| {
+                    Some((*statement, counter.clone().filter(|counter| is_counted(statement) && is_usable(counter))?))
+                })
+                .collect::<Option<Vec<_>>>()?;
+            (loops.len() == spans.len() && call.is_told_apart_by_loops()).then_some(loops)
+        };
+        let variants = calls.iter().map(loops_of).collect::<Option<Vec<_>>>()?;
+        let mut loops = variants
+            .first()
+            .filter(|first| variants.iter().all(|own| own.iter().map(|own| &own.1).eq(first.iter().map(|own| &own.1))))?
+            .clone();
+        if let [.., (outer, _), (inner, column)] = &loops[..] {
+            let directives =
+                |statement: &'p Stmt| statement.construct().map_or(&[][..], |construct| &construct.directives);
+            let is_own_loop = !directives(inner).is_empty()
+                && directives(inner).iter().all(|index| !directives(outer).contains(index));
+            if is_own_loop
+                && needs.len() == 1
+                && calls.iter().all(|call| self.keeps_to_rows(&call.site, column, needs[0]))
+            {
+                loops.pop();
+                return Some((Slot::Block, loops));
+            }
+        }
+        Some(([Slot::Single, Slot::Block].get(loops.len()).copied().unwrap_or(Slot::Iteration), loops))
+    }
+
+    /// Whether calls that differ only in `column` lay their arrays out alike, and each touch their own row of each.
+    fn keeps_to_rows(&self, site: &Site<'p>, column: &Term, need: NeedId) -> bool {
+        let is_one_layout = self.needs.below(&[need]).into_iter().map(|id| &self.needs[id]).all(|need| {
+            need.callees.len() <= 1
+                && need
+                    .arrays
+                    .iter()
+                    .flat_map(|array| array.terms())
+                    .all(|term| !term.any(&|part| matches!(part, Term::Counter(_))))
+        });
+        is_one_layout && self.passes_row(site, column)
+    }
+
+    fn passes_row(&self, site: &Site<'p>, column: &Term) -> bool {
+        let path = site.callee.path();
+        let is_row = |name: &Name| {
+            self.census[&path].variants.iter().all(|&scope| {
+                let (trace, position) = (self.trace(scope), scope.symbols.get(name).and_then(|symbol| symbol.dummy));
+                let is_own_row = |array: &Name| {
+                    let Some(var) = trace
+                        .kernel
+                        .var_ids()
+                        .find(|&var| trace.kernel[var].name == *array && trace.kernel[var].role == Role::Temporary)
+                    else {
+                        return false;
+                    };
+                    trace.of(var).next().is_none()
+                        || !trace.kernel[var].declared.is_aliased
+                            && trace.reaches[var.0]
+                                .iter()
+                                .any(|reach| position.is_some() && reach.only_parameter() == position)
+                };
+                let own = Translator::new(scope).named(name).and_then(|value| value.term);
+                let mut inner =
+                    self.sites[&path].iter().filter(|inner| self.need_of.contains_key(&inner.callee.path()));
+                self.moved(&path).all(is_own_row)
+                    && own.is_some_and(|own| inner.all(|inner| inner.is_steady(&own) && self.passes_row(inner, &own)))
+            })
+        };
+        site.dummies_given(column).iter().any(is_row)
+    }
+}

@@ -1,0 +1,37 @@
+//! Which routines a user may mean as the driver of a kernel.
+
+use haloscope_fortran::ScopeRef;
+use haloscope_fortran::syntax::ScopeKind;
+use haloscope_ir::RoutineId;
+
+use super::regions::{is_parallel, path_to};
+use crate::fortran::census::Survey;
+
+/// Up each chain of callers, the first that calls in parallel, or else the last before the main program.
+pub fn drivers_of(kernel: ScopeRef<'_>) -> Vec<RoutineId> {
+    let (mut drivers, mut chain, mut next) = (Vec::new(), vec![kernel.id()], 0);
+    while let Some(&id) = chain.get(next) {
+        next += 1;
+        let Ok(survey) = Survey::of(kernel.program.scope(id), false) else { continue };
+        let (census, mut is_called) = (survey.census(), false);
+        for call in
+            census[0].calls.iter().filter(|call| std::ptr::eq(call.caller.program, survey.configurations.base()))
+        {
+            let statement = path_to(&call.caller.body, call.site.statement).and_then(|mut path| path.pop());
+            let in_parallel = statement.is_some_and(|statement| {
+                statement.within.iter().any(|&index| is_parallel(&call.caller.directives[index]))
+            });
+            let is_main = call.caller.kind() == ScopeKind::Program;
+            if in_parallel || is_main && id == kernel.id() {
+                drivers.push(call.caller.id());
+            } else if !is_main && !chain.contains(&call.caller.id()) {
+                chain.push(call.caller.id());
+            }
+            is_called |= in_parallel || !is_main;
+        }
+        drivers.extend((!is_called && id != kernel.id()).then_some(id));
+    }
+    drivers.sort_unstable();
+    drivers.dedup();
+    drivers
+}

@@ -1,0 +1,341 @@
+//! The calls in some statements, with what their arguments are in terms of the values before those statements.
+
+use std::rc::Rc;
+
+use haloscope_analysis::loops::{Trace, Use};
+use haloscope_fortran::syntax::{Action, Expr, ExprKind, Head, Jump};
+use haloscope_fortran::unit::{Stmt, StmtKind, walk};
+use haloscope_fortran::{CallSite, ScopeRef};
+use haloscope_ir::{Name, Role, Span};
+use rustc_hash::FxHashMap;
+
+use super::term::{Counter, Term};
+use super::translate::{Translator, Value};
+
+/// A variable or a component, by its key.
+#[derive(Clone, PartialEq)]
+pub(super) struct Write {
+    pub path: Name,
+    /// It may get other bounds.
+    pub moves: bool,
+}
+
+/// What each statement may write.
+pub(super) struct Writes(FxHashMap<Span, Vec<(Write, bool)>>);
+
+#[derive(Clone)]
+pub(super) struct Site<'p> {
+    pub statement: &'p Stmt,
+    pub call: &'p CallSite,
+    pub callee: ScopeRef<'p>,
+    /// By the keys of the callee's dummies, and of the caller's scalars whose values are known.
+    values: FxHashMap<Name, Value<'p>>,
+    written: Vec<Write>,
+    /// The program may well not get here.
+    pub is_conditional: bool,
+    /// The constructs around it, outermost first, each with its counter.
+    pub nest: Vec<(&'p Stmt, Option<Term>)>,
+}
+
+impl Write {
+    /// What a procedure that is chosen at run time may write.
+    pub fn any_global() -> Write {
+        Write { path: Name::default(), moves: true }
+    }
+}
+
+impl Writes {
+    pub fn of(trace: &Trace<'_>) -> Writes {
+        let mut writes = FxHashMap::<_, Vec<_>>::default();
+        for touch in
+            trace.touches.iter().filter(|touch| touch.changes() && trace.kernel[touch.var].role != Role::Carrier)
+        {
+            let declared = &trace.kernel[touch.var].declared;
+            let is_own_call = touch.call.is_some_and(|call| call.span == touch.statement);
+            let paths = touch.parts.clone().unwrap_or(vec![Name::default()]).into_iter().map(|part| Write {
+                moves: touch.kind == Use::Allocate
+                    || !part.is_empty()
+                    || declared.is_structure
+                    || touch.is_whole && declared.is_allocatable,
+                path: format!("{}{part}", declared.key).trim_end_matches('%').into(),
+            });
+            writes.entry(touch.statement).or_default().extend(paths.map(|write| (write, is_own_call)));
+        }
+        Writes(writes)
+    }
+
+    pub fn at(&self, statement: &Stmt) -> impl Iterator<Item = &Write> {
+        self.0.get(&statement.span).into_iter().flatten().map(|(write, _)| write)
+    }
+
+    pub fn within(&self, body: &[Stmt]) -> Vec<Write> {
+        let mut found = Vec::new();
+        walk(body, &mut |statement| found.extend(self.at(statement).cloned()));
+        found
+    }
+}
+
+/// Whether `term` still has the value that it had before the `written` variables were.
+pub(super) fn is_steady(term: &Term, written: &[Write]) -> bool {
+    let (named, needs_bounds_only) = if let Term::Bound(_, array, _) = term { (&**array, true) } else { (term, false) };
+    let Some(path) = named.path() else { return term.parts().into_iter().all(|part| is_steady(part, written)) };
+    // The key of a variable in a common block also says which declaration it is.
+    let path = if path.starts_with('/') { path.split('@').next().unwrap_or_default() } else { &path };
+    let holds = |outer: &str, inner: &str| {
+        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('%'))
+    };
+    let is_hit = |write: &Write| {
+        holds(&write.path, path) && (write.moves || !needs_bounds_only)
+            || holds(path, &write.path) && !needs_bounds_only
+    };
+    let mut subscripts = Vec::new();
+    let mut part = named;
+    while let Term::Member(inner, ..) | Term::Element(inner, _) = part {
+        subscripts.extend(part.parts().into_iter().skip(1));
+        part = inner;
+    }
+    let is_global = matches!(part, Term::Variable(variable) if variable.is_global);
+    !written.iter().any(|write| is_hit(write) || is_global && write.path.is_empty())
+        && subscripts.into_iter().all(|subscript| is_steady(subscript, written))
+}
+
+impl Site<'_> {
+    /// A term of the callee's, as the caller sees it.
+    pub fn substitute(&self, term: &Term) -> Option<Term> {
+        self.bind(term).filter(|term| term.is_small() && self.is_steady(term))
+    }
+
+    pub fn is_steady(&self, term: &Term) -> bool {
+        is_steady(term, &self.written)
+    }
+
+    /// The callee's dummies whose argument is `term`.
+    pub fn dummies_given(&self, term: &Term) -> Vec<Name> {
+        let dummies = self.callee.header.dummies.iter().map(|dummy| dummy.name.clone());
+        dummies
+            .filter(|name| {
+                self.values.get(&self.callee.key(name)).is_some_and(|value| value.term.as_ref() == Some(term))
+            })
+            .collect()
+    }
+
+    fn bind(&self, term: &Term) -> Option<Term> {
+        let given =
+            |term: &Term| if let Term::Variable(variable) = term { self.values.get(&variable.key) } else { None };
+        match (term, given(term)) {
+            (_, Some(value)) => value.term.clone().filter(|_| value.extents.is_empty()),
+            (Term::Bound(function, array, dimension), _) if given(array).is_some() => {
+                given(array)?.extents.get(*dimension).filter(|_| *function == "size")?.clone()
+            }
+            (Term::Element(array, subscripts), _) if given(array).is_some() => {
+                // Only between vectors are the indices the same on both sides.
+                let vector =
+                    given(array).filter(|value| value.extents.len() == 1 && subscripts.len() == 1)?.term.clone()?;
+                Some(Term::Element(Rc::new(vector), vec![self.bind(&subscripts[0])?]))
+            }
+            _ => term.map(&mut |part| self.bind(part)),
+        }
+    }
+}
+
+pub(super) struct Walker<'a, 'p> {
+    routine: ScopeRef<'p>,
+    writes: &'a Writes,
+    names: Translator<'p>,
+    written: Vec<Write>,
+    /// Assignments to these are not followed.
+    untracked: Vec<Write>,
+    is_conditional: bool,
+    nest: Vec<(&'p Stmt, Option<Term>)>,
+    sites: Vec<Site<'p>>,
+}
+
+impl<'a, 'p> Walker<'a, 'p> {
+    /// `untracked` may be written in ways that the statements of this configuration do not show.
+    pub fn new(routine: ScopeRef<'p>, writes: &'a Writes, untracked: Vec<Write>) -> Walker<'a, 'p> {
+        Walker {
+            routine,
+            writes,
+            names: Translator::new(routine),
+            written: untracked.clone(),
+            untracked,
+            is_conditional: false,
+            nest: Vec::new(),
+            sites: Vec::new(),
+        }
+    }
+
+    /// Takes up the names of a construct that holds the statements to come.
+    pub fn enter(&mut self, statement: &'p Stmt) {
+        let Some(construct) = statement.construct() else { return };
+        let inside: Vec<_> = construct.arms.iter().flat_map(|arm| self.writes.within(&arm.body)).collect();
+        self.open(&construct.head, &inside);
+    }
+
+    pub fn sites(mut self, body: &'p [Stmt]) -> Vec<Site<'p>> {
+        let mut has_goto = false;
+        walk(body, &mut |statement| {
+            has_goto |= matches!(&statement.kind, StmtKind::Action(action) if !action.labels().is_empty())
+        });
+        if has_goto {
+            self.untracked.extend(self.writes.within(body));
+            (self.written, self.is_conditional) = (self.untracked.clone(), true);
+        }
+        self.block(body);
+        self.sites
+    }
+
+    /// An alias keeps what its selector was, so the selector counts only if nothing `inside` changes it.
+    fn open(&mut self, head: &'p Head, inside: &[Write]) {
+        let pairs = match head {
+            Head::Associate(pairs) => pairs.iter().map(|(name, selector)| (&name.name, Some(selector))).collect(),
+            Head::Type(name, _) => vec![(&name.name, None)],
+            Head::Concurrent { controls, .. } => controls.iter().map(|control| (&control.index.name, None)).collect(),
+            Head::Block(index) => {
+                let block = self.routine.at(*index);
+                self.names.aliases.retain(|(name, _)| !block.symbols.contains_key(name));
+                // Its arrays take their bounds where it starts, and not on entry to the routine.
+                self.names.aliases.extend(
+                    block
+                        .symbols
+                        .iter()
+                        .filter(|(_, symbol)| symbol.shape.is_some())
+                        .map(|(name, _)| (name.clone(), Value::default())),
+                );
+                self.names.scope = block;
+                Vec::new()
+            }
+            _ => Vec::new(),
+        };
+        let select = |selector: Option<&Expr>| {
+            let is_named = matches!(selector?.kind, ExprKind::Name(_) | ExprKind::Member(..));
+
+            let mut value =
+                if is_named { self.names.without_values().value(selector?) } else { self.names.value(selector?) }?;
+            let is_fixed = |term: &Term| {
+                term.path().is_some() && !term.any(&|part| matches!(part, Term::Element(..))) || is_steady(term, inside)
+            };
+            value.term = value.term.filter(is_fixed);
+            value
+                .extents
+                .iter_mut()
+                .for_each(|extent| *extent = extent.take().filter(|extent| is_steady(extent, inside)));
+            Some(value)
+        };
+        let values: Vec<_> =
+            pairs.into_iter().map(|(name, selector)| (name.clone(), select(selector).unwrap_or_default())).collect();
+        self.names.aliases.extend(values);
+    }
+
+    fn write<'w>(&mut self, writes: impl IntoIterator<Item = &'w Write>) {
+        for write in writes {
+            self.names.assigned.remove(&write.path);
+            if !self.written.contains(write) {
+                self.written.push(write.clone());
+            }
+        }
+    }
+
+    fn assign(&mut self, name: &Name, value: Option<Term>) {
+        let key = self.names.integer_key(name).filter(|key| self.untracked.iter().all(|write| write.path != *key));
+        self.names.assigned.extend(key.zip(value));
+    }
+
+    fn block(&mut self, body: &'p [Stmt]) {
+        let writes = self.writes;
+        for statement in body {
+            match &statement.kind {
+                StmtKind::Action(Action::Assign { target, value }) => {
+                    let term =
+                        target.name().and_then(|_| self.names.scalar(value)).filter(|_| self.names.is_integer(value));
+                    self.write(writes.at(statement));
+                    target.name().into_iter().for_each(|name| self.assign(name, term.clone()));
+                }
+                StmtKind::Action(Action::Call { callee, arguments, .. }) => {
+                    // A function among the arguments runs first.
+                    self.write(
+                        writes
+                            .0
+                            .get(&statement.span)
+                            .into_iter()
+                            .flatten()
+                            .filter(|(_, is_own)| !is_own)
+                            .map(|(write, _)| write),
+                    );
+                    self.call(statement, callee, &arguments.iter().map(|argument| &argument.value).collect::<Vec<_>>());
+                    self.write(writes.at(statement));
+                }
+                StmtKind::Construct(_) => self.construct(statement),
+                other => {
+                    self.is_conditional |=
+                        matches!(other, StmtKind::Action(Action::Jump(jump, _)) if !matches!(jump, Jump::Stop));
+                    self.write(writes.at(statement));
+                }
+            }
+        }
+    }
+
+    fn call(&mut self, statement: &'p Stmt, name: &Expr, arguments: &[&Expr]) {
+        let mut calls = self.routine.program.lowered(self.routine.id()).calls.iter();
+        let Some(call) = calls
+            .find(|call| call.name_span == name.span && call.statement == statement.span && call.candidates.len() == 1)
+        else {
+            return;
+        };
+        let callee = self.routine.program.scope(call.candidates[0]);
+        let mut values: FxHashMap<_, _> =
+            self.names.assigned.iter().map(|(key, term)| (key.clone(), Value::scalar(Some(term.clone())))).collect();
+        values.extend(callee.header.dummies.iter().map(|dummy| (callee.key(&dummy.name), Value::default())));
+        for (argument, (_, position)) in arguments.iter().zip(&call.arguments) {
+            let Some(dummy) = position.and_then(|position| callee.header.dummies.get(position)) else { continue };
+            let mut value = self.names.value(argument).unwrap_or_default();
+            // The dummy numbers the elements from its own lower bound.
+            value.term = value.term.filter(|_| {
+                callee.symbols[&dummy.name].shape.iter().flatten().all(|dimension| dimension.as_bounds()[0].is_none())
+            });
+            values.insert(callee.key(&dummy.name), value);
+        }
+        self.sites.push(Site {
+            statement,
+            call,
+            callee,
+            values,
+            written: self.written.clone(),
+            is_conditional: self.is_conditional,
+            nest: self.nest.clone(),
+        });
+    }
+
+    fn construct(&mut self, statement: &'p Stmt) {
+        let Some(construct) = statement.construct() else { return };
+        let (writes, outer, was_conditional) = (self.writes, self.names.clone(), self.is_conditional);
+        let inside: Vec<_> = construct.arms.iter().flat_map(|arm| writes.within(&arm.body)).collect();
+        let counter = if let Head::Do(Some(control)) = &construct.head { Some(control) } else { None };
+        let term = counter.and_then(|control| {
+            let step = control.step.as_ref().map_or(Some(Term::Integer(1)), |step| self.names.scalar(step))?;
+            let bounds = [self.names.scalar(&control.first)?, self.names.scalar(&control.last)?, step];
+            Some(Term::Counter(Rc::new(Counter { span: statement.span, name: control.index.name.clone(), bounds })))
+        });
+        self.write(writes.at(statement));
+        self.open(&construct.head, &inside);
+        if construct.head.is_loop() {
+            self.write(&inside);
+        }
+        counter.into_iter().for_each(|control| self.assign(&control.index.name, term.clone()));
+        let is_sequence = matches!(construct.head, Head::Associate(_) | Head::Block(_));
+        let is_spread = construct.directives.iter().any(|&index| self.routine.directives[index].spreads_iterations());
+        let (assigned, written, mut jumps) = (self.names.assigned.clone(), self.written.clone(), false);
+        self.nest.push((statement, term));
+        for arm in &construct.arms {
+            (self.names.assigned, self.written) = (assigned.clone(), written.clone());
+            self.is_conditional = was_conditional || !is_sequence && !is_spread;
+            self.block(&arm.body);
+            walk(&arm.body, &mut |inner| {
+                jumps |= matches!(&inner.kind, StmtKind::Action(Action::Jump(jump, _)) if !matches!(jump, Jump::Stop))
+            });
+        }
+        self.nest.pop();
+        (self.names, self.written, self.is_conditional) = (outer, written, was_conditional || jumps);
+        self.write(writes.at(statement).chain(&inside));
+    }
+}
