@@ -1,0 +1,131 @@
+-- `:Haloscope run [KERNEL] [FLAGS]`, and the runs that code actions start.
+
+local flags = require('haloscope.flags')
+local kernels = require('haloscope.kernels')
+local message = require('haloscope.message')
+local render = require('haloscope.render.run')
+local server = require('haloscope.server')
+local window = require('haloscope.window')
+
+local M = {}
+
+local KIND = 'source.run.haloscope'
+
+--- The server offers one for each executor, anywhere in a kernel.
+---@param actions? lsp.CodeAction[]
+---@return haloscope.Launch[]
+local function launches_of(actions)
+  return vim.tbl_map(function(action)
+    return action.command.arguments[1]
+  end, server.without_nulls(actions) or {})
+end
+
+--- The server sums up each run in a message, which would repeat the window and ask for a key press.
+---@param text string
+---@return boolean
+function M.is_summary(text)
+  return text:find('^%S+ ran on ') ~= nil or vim.startswith(text, 'The kernel did not run')
+end
+
+--- Runs a kernel for as long as its window is open.
+---@param client vim.lsp.Client
+---@param launch haloscope.Launch
+function M.launch(client, launch)
+  local results = window.open('run', render.waiting(launch))
+  local cancel = server.ask(client, server.command('haloscope.run', launch), function(answer)
+    results:show(render.answer(launch, server.without_nulls(answer)))
+  end, function(reason)
+    results:show(render.failure(launch, reason))
+  end)
+  results:on_close(cancel)
+end
+
+---@param source haloscope.Source
+---@param words string[]
+function M.execute(source, words)
+  local launch, problem = flags.parse(words)
+  if problem then
+    return message.error(problem)
+  end
+
+  ---@param name string
+  ---@param line? integer
+  local function start(name, line)
+    launch.uri, launch.kernel, launch.line = source.uri, name, line
+    M.launch(source.client, launch)
+  end
+
+  local function choose()
+    kernels.choose(source, launch.kernel, function(kernel)
+      start(kernel.name, kernel.line)
+    end)
+  end
+
+  if launch.kernel then
+    return choose()
+  end
+  server.ask(source.client, server.code_actions(source, KIND, source.cursor), function(actions)
+    local at_cursor = launches_of(actions)[1]
+    if at_cursor then
+      start(at_cursor.kernel, at_cursor.line)
+    else
+      choose()
+    end
+  end)
+end
+
+---@param source haloscope.Source
+---@param position lsp.Position
+---@return haloscope.Launch[]
+local function launches_now(source, position)
+  return launches_of(server.ask_now(source.client, server.code_actions(source, KIND, position)))
+end
+
+---@param source haloscope.Source
+---@return string[]
+local function executors(source)
+  local names = { 'auto' }
+  local kernel = kernels.list_now(source)[1]
+  -- The end of the line, as an indented kernel starts after the line does.
+  local inside = kernel and { line = kernel.line - 1, character = 2 ^ 30 }
+  for _, launch in ipairs(inside and launches_now(source, inside) or {}) do
+    names[#names + 1] = launch.executor
+  end
+  return names
+end
+
+---@param source haloscope.Source
+---@param name? string By default the kernel at the cursor, or else all.
+---@return string[]
+local function parameters(source, name)
+  name = name or vim.tbl_get(launches_now(source, source.cursor), 1, 'kernel')
+  local starts = {}
+  for _, kernel in ipairs(kernels.list_now(source)) do
+    if not name or kernels.is_named(kernel, name) then
+      for parameter in pairs(vim.tbl_extend('keep', kernel.fields, kernel.parameters)) do
+        starts[#starts + 1] = parameter .. '='
+      end
+    end
+  end
+  return vim.fn.sort(starts)
+end
+
+---@param source haloscope.Source
+---@param words string[]
+---@param lead string
+---@return string[]
+function M.complete(source, words, lead)
+  local previous, kernel = words[#words], flags.parse(words).kernel
+  if previous == '--executor' then
+    return executors(source)
+  elseif previous == '--arg' then
+    return parameters(source, kernel)
+  elseif flags.takes_value(previous) then
+    return {}
+  elseif kernel or vim.startswith(lead, '-') then
+    return flags.NAMES
+  end
+  return kernels.names_now(source)
+end
+
+return M

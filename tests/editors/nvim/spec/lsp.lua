@@ -1,0 +1,84 @@
+-- What `vim.lsp.enable('haloscope')` gives through Neovim's own keys.
+
+local editor = require('support.editor')
+local expect = require('support.expect')
+local projects = require('support.projects')
+
+local T = {}
+
+---@param code string
+---@return vim.Diagnostic
+local function awaited(code)
+  return expect.eventually(code, function()
+    return editor.diagnostic(code)
+  end)
+end
+
+T['a diagnostic marks its name, and its quick fix ends it'] = function()
+  editor.write(projects.GTSCRIPT)
+  editor.open('stencils.py')
+  local found = awaited('unused-parameter')
+  expect.equal(found.source, 'haloscope')
+  expect.equal(vim.api.nvim_buf_get_text(0, found.lnum, found.col, found.end_lnum, found.end_col, {}), { 'mask' })
+
+  editor.go_to('mask')
+  editor.pick('`mask`')
+  editor.press('gra')
+  expect.eventually('the diagnostic to go', function()
+    return not editor.diagnostic('unused-parameter')
+  end)
+  expect.contains(editor.text(), 'def smooth(é𐌰: Field[float], out: Field[float]):')
+end
+
+T['diagnostics follow unsaved text'] = function()
+  editor.write(projects.GTSCRIPT)
+  editor.open('stencils.py')
+  editor.change('gain * level()', 'level()')
+  expect.eventually('a diagnostic for gain', function()
+    return vim.iter(vim.diagnostic.get(0)):any(function(diagnostic)
+      return diagnostic.code == 'unused-parameter' and diagnostic.message:find('`gain`')
+    end)
+  end)
+end
+
+T['K shows the type of a field'] = function()
+  editor.write(projects.GTSCRIPT)
+  editor.open('stencils.py')
+  editor.go_to('out: ')
+  editor.press('K')
+  expect.contains(editor.float_with('float64[I, J, K]'), 'write')
+end
+
+T['inlay hints show the halo'] = function()
+  editor.write(projects.GTSCRIPT)
+  editor.open('stencils.py')
+  vim.lsp.inlay_hint.enable(true, { bufnr = 0 })
+  local first = expect.eventually('a hint', function()
+    return vim.lsp.inlay_hint.get({ bufnr = 0 })[1]
+  end)
+  expect.contains(first.inlay_hint.label --[[@as string]], 'read I')
+end
+
+T['the configuration marks the workspace'] = function()
+  editor.write(projects.FORTRAN)
+  expect.equal(editor.open('physics/column_mod.F90').root_dir, vim.fn.getcwd())
+  expect.contains(awaited('automatic-array').message, '`above`')
+end
+
+T['Fortran is served in every form, also with no workspace'] = function()
+  for _, path in ipairs({ 'a.f', 'b.F90', 'c.cuf', 'd.CUF' }) do
+    editor.write({ [path] = '      subroutine idle(n)\n      integer, intent(in) :: n\n      end\n' })
+    editor.open(path)
+    expect.contains(awaited('unused-parameter').message, '`n`')
+  end
+end
+
+T['other messages of the server are shown'] = function()
+  editor.write(projects.GTSCRIPT)
+  local client = editor.open('stencils.py')
+  local params = { type = vim.lsp.protocol.MessageType.Warning, message = 'the disk is full' }
+  client.handlers['window/showMessage'](nil, params, { client_id = client.id, method = 'window/showMessage' })
+  expect.contains(vim.fn.execute('messages'), 'the disk is full')
+end
+
+return T
