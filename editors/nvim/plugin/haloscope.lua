@@ -8,8 +8,8 @@ if vim.fn.has('nvim-0.11') == 0 then
   return
 end
 
--- Neovim has no file type for CUDA Fortran. One that the user has chosen stays.
-for _, extension in ipairs({ 'cuf', 'CUF' }) do
+-- Neovim has no file type for CUDA Fortran or for Fortran 2018. One that the user has chosen stays.
+for _, extension in ipairs({ 'cuf', 'CUF', 'f18', 'F18' }) do
   if not vim.filetype.match({ filename = 'kernel.' .. extension }) then
     vim.filetype.add({ extension = { [extension] = 'fortran' } })
   end

@@ -66,7 +66,7 @@ T['the configuration marks the workspace'] = function()
 end
 
 T['Fortran is served in every form, also with no workspace'] = function()
-  for _, path in ipairs({ 'a.f', 'b.F90', 'c.cuf', 'd.CUF' }) do
+  for _, path in ipairs({ 'a.f', 'b.F90', 'c.cuf', 'd.CUF', 'e.f18' }) do
     editor.write({ [path] = '      subroutine idle(n)\n      integer, intent(in) :: n\n      end\n' })
     editor.open(path)
     expect.contains(awaited('unused-parameter').message, '`n`')

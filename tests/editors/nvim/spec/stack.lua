@@ -32,15 +32,16 @@ local function expect_untouched()
   expect.equal(editor.text(vim.fn.bufnr(DRIVER)) .. '\n', projects.FORTRAN[DRIVER])
 end
 
---- Lets a test step in between the server's code actions and the plugin.
+--- Lets a test step in when the action's edit arrives, whether the server resolves it lazily or not.
 ---@param client vim.lsp.Client
----@param on_actions fun(actions: lsp.CodeAction[])
-local function intercept_actions(client, on_actions)
+---@param on_edit fun(action: lsp.CodeAction)
+local function intercept_edit(client, on_edit)
   local request = client.request
   editor.replace(client, 'request', function(self, method, params, handler, buffer)
     return request(self, method, params, function(err, answer, context)
-      if method == 'textDocument/codeAction' or method == 'codeAction/resolve' then
-        on_actions(answer.title and { answer } or answer)
+      local action = method == 'textDocument/codeAction' and answer[1] or answer
+      if type(action) == 'table' and action.edit then
+        on_edit(action)
       end
       handler(err, answer, context)
     end, buffer)
@@ -81,6 +82,29 @@ T['is a code action too'] = function()
   expect.eventually('the edit', function()
     return editor.text():lower():find('ystack')
   end)
+  expect_transformed()
+end
+
+T['resolves an action that comes without its edit'] = function()
+  editor.write(projects.FORTRAN)
+  local client = editor.open(DRIVER)
+  local withheld
+  local request = client.request
+  editor.replace(client, 'request', function(self, method, params, handler, buffer)
+    if method == 'codeAction/resolve' and withheld then
+      local resolved = vim.tbl_extend('force', params, { edit = withheld })
+      vim.schedule_wrap(handler)(nil, resolved)
+      return true
+    end
+    return request(self, method, params, function(err, answer, context)
+      if method == 'textDocument/codeAction' then
+        withheld, answer[1].edit = answer[1].edit, nil
+      end
+      handler(err, answer, context)
+    end, buffer)
+  end)
+  vim.cmd('Haloscope stack driver')
+  editor.float_with(':wall')
   expect_transformed()
 end
 
@@ -126,7 +150,7 @@ T['changes nothing if the user typed meanwhile'] = function()
   editor.write(projects.FORTRAN)
   editor.open(COLUMN)
   local column = vim.api.nvim_get_current_buf()
-  intercept_actions(editor.open(DRIVER), function()
+  intercept_edit(editor.open(DRIVER), function()
     vim.api.nvim_buf_set_lines(column, 0, 0, true, { '! typed' })
   end)
   vim.cmd('Haloscope stack driver')
