@@ -91,7 +91,12 @@ fn mask(text: &str) -> Result<Vec<u8>, Refusal> {
                     }
                 }
             }
-            b'a'..=b'z' if !is_word(previous) && previous != b'.' && next != b'\'' && next != b'"' => masked[at] = b'q',
+            // The digits of `z'ff'` may have been masked along with the strings.
+            b'b' | b'o' | b'z' | b'x' if !is_word(previous) && matches!(next, b'\'' | b'"') => {
+                let digits = masked[at + 2..].iter().position(|&byte| byte == next).ok_or(Refusal::Malformed)?;
+                masked[at..at + digits + 3].fill(b'0');
+            }
+            b'a'..=b'z' if !is_word(previous) && previous != b'.' => masked[at] = b'q',
             _ => {}
         }
     }

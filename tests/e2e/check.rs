@@ -64,7 +64,7 @@ fn bad_usage_names_the_cause() {
     for (arguments, cause) in [
         ("check absent.py", "cannot read absent.py"),
         ("check --select data-rcae", "did you mean `data-race`?"),
-        ("check -D order", "expected a name, `=` and a value"),
+        ("check -D =1", "expected a name, `=` and a value"),
         ("inspect --kernel smoth", "did you mean `smooth`?"),
         ("explain nothing", "there is no rule `nothing`"),
     ] {

@@ -154,3 +154,22 @@ fn read_message(output: &mut impl BufRead) -> Option<Value> {
     let length = headers.iter().find_map(|header| header.strip_prefix("Content-Length: ")?.parse().ok())?;
     serde_json::from_reader(output.take(length)).ok()
 }
+
+/// Applies edits whose columns count UTF-16 units.
+pub fn apply(text: &str, edits: &Value) -> String {
+    let offset = |position: &Value| {
+        let start: usize =
+            text.split_inclusive('\n').take(position["line"].as_u64().unwrap() as usize).map(str::len).sum();
+        let units: Vec<_> =
+            text[start..].encode_utf16().take(position["character"].as_u64().unwrap() as usize).collect();
+        start + String::from_utf16(&units).unwrap().len()
+    };
+    let mut result = text.to_owned();
+    for edit in edits.as_array().unwrap().iter().rev() {
+        result.replace_range(
+            offset(&edit["range"]["start"])..offset(&edit["range"]["end"]),
+            edit["newText"].as_str().unwrap(),
+        );
+    }
+    result
+}

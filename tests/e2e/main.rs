@@ -7,3 +7,4 @@ mod executors;
 mod launches;
 mod lsp;
 mod project;
+mod stack;

@@ -15,6 +15,10 @@ use haloscope_ide::STACK_BYTES;
 
 use crate::args::{Cli, Command};
 
+/// The analysis makes many small allocations, a fifth of its time with the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// How a command that could be carried out ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Status {

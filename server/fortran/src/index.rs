@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use haloscope_grammars::Language;
+use haloscope_grammars::{FIXED_FORM_EXTENSIONS, Language, has_extension};
 use haloscope_ir::Name;
 use haloscope_source::{SourceFile, Sources, Workspace};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,6 +21,8 @@ pub(crate) enum Role {
 
 pub(crate) type Outline = Vec<(Role, Name)>;
 
+type Definers = FxHashMap<(Role, Name), Vec<Arc<SourceFile>>>;
+
 /// Where modules, external procedures and include files are looked for.
 pub struct Search {
     pub(crate) sources: Arc<Sources>,
@@ -28,7 +30,7 @@ pub struct Search {
     workspaces: Vec<Arc<Workspace>>,
     /// The canonical paths of the files that make up the program, where that is less than all that can be found.
     members: Option<FxHashSet<PathBuf>>,
-    definitions: OnceLock<FxHashMap<(Role, Name), Vec<Arc<SourceFile>>>>,
+    definitions: OnceLock<Definers>,
     pub(crate) texts: OnceLock<Result<Texts, String>>,
     by_file_name: OnceLock<FxHashMap<std::ffi::OsString, Vec<PathBuf>>>,
 }
@@ -142,6 +144,7 @@ impl Search {
 /// More names than the file defines, as interface blocks are not told apart.
 pub(crate) fn outline(file: &SourceFile) -> Outline {
     let text = file.text.to_ascii_lowercase();
+    let text = if has_extension(&file.path, &FIXED_FORM_EXTENSIONS) { text.replace([' ', '\t'], "") } else { text };
     let keywords = [
         ("module", Role::Module),
         ("subroutine", Role::Procedure),
@@ -154,11 +157,7 @@ pub(crate) fn outline(file: &SourceFile) -> Outline {
         for at in memchr::memmem::find_iter(text.as_bytes(), keyword) {
             let line_start = memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..at]).map_or(0, |end| end + 1);
             let before = &text[line_start..at];
-            if before.contains('!')
-                || before.starts_with('*')
-                || before.starts_with("c ")
-                || before.trim_end().ends_with("end")
-            {
+            if before.contains('!') || before.starts_with('*') || before.trim_end().ends_with("end") {
                 continue;
             }
             let rest = text[at + keyword.len()..]

@@ -107,9 +107,8 @@ pub(crate) fn module_exports(module: &str, name: &str) -> Option<bool> {
             let is_kind = constant(name).is_some() && !name.starts_with("c_");
             return Some(
                 is_kind
-                    || ["_unit", "_kinds", "_storage_size"].iter().any(|end| name.ends_with(end))
-                    || name.starts_with("iostat_")
-                    || name.starts_with("compiler_"),
+                    || ["_unit", "_kinds", "_storage_size", "_type", "_team"].iter().any(|end| name.ends_with(end))
+                    || ["iostat_", "compiler_", "stat_", "atomic_"].iter().any(|start| name.starts_with(start)),
             );
         }
         _ => return None,

@@ -158,7 +158,10 @@ impl<'p> ScopeRef<'p> {
         {
             return Some(entity);
         }
-        if !scope.faults.is_empty() || scope.hidden.contains(name) {
+        if !scope.faults.is_empty()
+            || scope.hidden.contains(name)
+            || scope.foreign_prefixes.iter().any(|prefix| name.starts_with(prefix))
+        {
             query.doubt.get_or_insert(None);
         }
         let mut found = None;

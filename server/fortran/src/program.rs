@@ -40,7 +40,14 @@ pub struct Program {
     pub search: Arc<Search>,
     pub defines: Defines,
     units: FrozenMap<FileId, Box<OnceLock<Parsed>>>,
-    definitions: DashMap<(Role, Name, FileId), Vec<RoutineId>, FxBuildHasher>,
+    definitions: DashMap<(Wanted, Name, FileId), Vec<RoutineId>, FxBuildHasher>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Wanted {
+    Module,
+    External,
+    Implementation,
 }
 
 struct Parsed {
@@ -122,17 +129,17 @@ impl Program {
 
     /// The nearest definitions of a module. More than one means that the name is ambiguous.
     pub fn modules(&self, name: &Name, from: FileId) -> Vec<RoutineId> {
-        self.definitions(Role::Module, name, from, |scope| scope.kind() == ScopeKind::Module)
+        self.definitions(Wanted::Module, name, from)
     }
 
-    /// The same for a procedure that is in no module, or that a submodule implements.
+    /// The same for a procedure that is in no module.
     pub fn externals(&self, name: &Name, from: FileId) -> Vec<RoutineId> {
-        let is_global = |scope: ScopeRef<'_>| {
-            scope.parent.is_none() || scope.header.is_separate || scope.kind() == ScopeKind::Separate
-        };
-        self.definitions(Role::Procedure, name, from, |scope| {
-            scope.is_procedure() && !scope.is_interface && is_global(scope)
-        })
+        self.definitions(Wanted::External, name, from)
+    }
+
+    /// The same for one that a module declares and a submodule implements.
+    pub(crate) fn implementations(&self, name: &Name, from: FileId) -> Vec<RoutineId> {
+        self.definitions(Wanted::Implementation, name, from)
     }
 
     /// Every routine of this name in the program's files.
@@ -152,14 +159,16 @@ impl Program {
         !self.search.candidates(Role::Base, name, Path::new("")).is_empty()
     }
 
-    fn definitions(
-        &self,
-        role: Role,
-        name: &Name,
-        from: FileId,
-        is_wanted: impl Fn(ScopeRef<'_>) -> bool,
-    ) -> Vec<RoutineId> {
-        let key = (role, name.clone(), from);
+    fn definitions(&self, wanted: Wanted, name: &Name, from: FileId) -> Vec<RoutineId> {
+        let (key, role) =
+            ((wanted, name.clone(), from), if wanted == Wanted::Module { Role::Module } else { Role::Procedure });
+        let is_wanted = |scope: ScopeRef<'_>| match wanted {
+            Wanted::Module => scope.kind() == ScopeKind::Module,
+            Wanted::External => scope.is_procedure() && scope.parent.is_none(),
+            Wanted::Implementation => {
+                scope.has_body() && (scope.header.is_separate || scope.kind() == ScopeKind::Separate)
+            }
+        };
         if let Some(known) = self.definitions.get(&key) {
             return known.clone();
         }

@@ -47,6 +47,23 @@ impl<'p> Type<'p> {
         })
     }
 
+    /// Whether assigning `value` to this may call a routine of the user's, which can read both sides.
+    pub(crate) fn may_define_assignment(&self, value: &Type<'_>) -> bool {
+        const ASSIGNMENT: &str = "assignment(=)";
+        let is_numeric = |category| matches!(category, Category::Integer | Category::Real | Category::Complex);
+        let is_foreign = self
+            .category
+            .zip(value.category)
+            .is_some_and(|(own, other)| own != other && !(is_numeric(own) && is_numeric(other)));
+        let defines = |own: ScopeRef<'_>| {
+            own.bindings
+                .keys()
+                .chain(own.parent().iter().flat_map(|home| home.get().generics.keys()))
+                .any(|name| name.replace(' ', "") == ASSIGNMENT)
+        };
+        is_foreign || self.definition.is_some_and(|definition| definition.lineage().any(defines))
+    }
+
     /// Whether a dummy of this type may take `actual`, ranks aside.
     pub(crate) fn may_take(&self, actual: &Type<'_>) -> bool {
         fn agree<T: PartialEq>(left: Option<T>, right: Option<T>) -> bool {

@@ -26,6 +26,8 @@ pub struct Parallel {
     /// The variables of which each thread has, or may have, its own copy.
     pub private: Vec<VarId>,
     pub sharing: Sharing,
+    /// The iterations are lanes, which finish each read and each write together.
+    pub is_lockstep: bool,
 }
 
 /// Which of the other variables the iterations certainly share.

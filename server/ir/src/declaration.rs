@@ -23,6 +23,8 @@ pub struct Declaration {
     pub shape: Vec<[Option<Expr>; 2]>,
     /// The variable that this one is a component of. Its dimensions come first in `shape`.
     pub whole: Option<VarId>,
+    /// It stands for some piece of its variable that is not told apart from others, as a substring is.
+    pub is_fragment: bool,
     /// All that it is ever made to point to.
     pub targets: Vec<VarId>,
     pub intent: Option<(Intent, Span)>,
@@ -42,6 +44,10 @@ pub struct Declaration {
     pub is_indirect: bool,
     /// Its memory can be reached under another name.
     pub is_aliased: bool,
+    /// Others may change it at any time.
+    pub is_volatile: bool,
+    /// Some statement that writes it, such as a `READ`, may leave it as it was.
+    pub has_doubtful_write: bool,
     /// It keeps its value from call to call.
     pub is_saved: bool,
     /// Text that is not part of this configuration names it.

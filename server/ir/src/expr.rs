@@ -1,5 +1,8 @@
 use crate::{Axis, DType, Invocation, Name, Scalar, Span, VarId};
 
+/// The name of an [`ExprKind::Unknown`] condition that holds for some elements of an array, and not for others.
+pub const MASK: &str = "mask";
+
 /// An expression. Where it has a type, every conversion is explicit, so the operands of an operator have one type.
 #[derive(Clone, Debug)]
 pub struct Expr {

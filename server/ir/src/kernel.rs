@@ -186,7 +186,7 @@ pub enum StmtKind {
     Evaluate(Expr),
     /// Statements that no two threads run at once.
     Exclusive(Vec<Stmt>),
-    /// Gives an array new memory and bounds, or takes them away.
+    /// Gives an array new memory, or takes it away. Its sections, if it has any, are the new bounds.
     Allocate(Access),
     /// A compile-time branch whose condition has no value. Equal conditions share a `question`.
     Undecided {

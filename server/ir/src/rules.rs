@@ -5,7 +5,7 @@ use crate::declare_rule;
 declare_rule! {
     /// Finds kernel source that is certainly malformed.
     ///
-    /// Python cannot load the file. The kernel loses its own facts, and the file's other kernels are still analyzed.
+    /// The file cannot be loaded or compiled. The kernel loses its own facts, and the others are still analyzed.
     ///
     /// ```python
     /// def shift(q: Field[float], out: Field[float]):
@@ -26,8 +26,9 @@ declare_rule! {
 declare_rule! {
     /// Marks valid source that leaves a kernel's facts incomplete.
     ///
-    /// A type, a function or an external could not be resolved without running Python. What depends on it is reported
-    /// as unknown or as the widest that can occur, and raises no finding.
+    /// A type, a function or an external could not be resolved without running Python, or a Fortran module, include
+    /// file or callee was not found. What depends on it is reported as unknown or as the widest that can occur, and
+    /// raises no finding.
     ///
     /// ```python
     /// def shift(q: Field[float], out: Field[float]):
@@ -57,6 +58,8 @@ declare_rule! {
     /// boolean, and Python that GTScript lacks. GT4Py refuses nearly all of them when it builds the stencil. One it
     /// accepts and computes wrongly: a variable offset in K drops the offsets in I and J.
     ///
+    /// In Fortran it is a call whose arguments do not fit its callee, also behind an implicit interface.
+    ///
     /// ```python
     /// def shift(q: Field[float], out: Field[float]):
     ///     with computation(PARALLEL), interval(...):
@@ -76,8 +79,8 @@ declare_rule! {
 declare_rule! {
     /// Finds a name, or an external, that provably has no definition.
     ///
-    /// The stencil cannot be built. A name that may come from a module which was not found is never reported, and an
-    /// external only where the call that builds the stencil visibly leaves it out.
+    /// The kernel cannot be built. A name that may be a macro, or come from a module which was not found, is never
+    /// reported, and an external only where the call that builds the stencil visibly leaves it out.
     ///
     /// ```python
     /// def square(rho: Field[float], out: Field[float]):

@@ -26,14 +26,18 @@ impl<'k> Walk<'k, '_> {
                 given.push((parameter, self.trace.values.of(&argument.value)));
             }
         }
-        let mut effects = Vec::new();
+        let (mut effects, mut loans) = (Vec::new(), Vec::new());
         for (mut touch, argument) in touches {
             let known = summary.as_ref().and_then(|summary| summary.parameters.get(argument.parameter?));
             let effect = known.cloned().unwrap_or_else(|| Effect::allowed_by(argument.intent));
-            if matches!(argument.intent, Some(Intent::Out | Intent::InOut)) {
-                self.record(Touch { kind: Use::Lend, certainty: Certainty::Surely, ..touch.clone() });
-            }
+            self.trace.has_doubtful_write[touch.root.0] |= effect.has_doubtful_write;
             let fits = self.follow(&mut touch, argument, &effect, &given);
+            let lent = match argument.intent {
+                Some(Intent::In) => None,
+                Some(_) => Some(Certainty::Surely),
+                None => effect.is_lent.then_some(Certainty::Perhaps),
+            };
+            loans.extend(lent.map(|certainty| Touch { kind: Use::Lend, certainty, ..touch.clone() }));
             effects.push((touch, effect, fits));
         }
         for (key, effect) in summary.iter().flat_map(|summary| &summary.captured) {
@@ -49,9 +53,13 @@ impl<'k> Walk<'k, '_> {
                 None => self.trace.passed_on.push((key.clone(), effect.clone())),
             }
         }
+        for key in summary.iter().flat_map(|summary| &summary.changed_sizes) {
+            self.captured(key).into_iter().for_each(|var| self.renew(var, false));
+        }
         for (touch, effect, _) in &effects {
             effect.reads.into_iter().for_each(|certainty| self.record(Touch { certainty, ..touch.clone() }));
         }
+        loans.into_iter().for_each(|loan| self.record(loan));
         for (touch, effect, fits) in effects {
             let touch = Touch { is_indirect: touch.is_indirect || !effect.writes_itself, parts: effect.parts, ..touch };
             if effect.allocates {
@@ -85,6 +93,7 @@ impl<'k> Walk<'k, '_> {
         given: &[(usize, Linear)],
     ) -> bool {
         if effect.reads.is_none() && effect.writes.is_none() {
+            touch.cells.iter_mut().filter(|_| !argument.is_element).for_each(|cell| *cell = Cell::Any);
             return false;
         }
         if argument.is_element || touch.cells.is_empty() {
@@ -102,6 +111,7 @@ impl<'k> Walk<'k, '_> {
                 .as_ref()?
                 .map(|atom| Some(given.iter().find(|(parameter, _)| Some(*parameter) == entry_var(atom))?.1.clone()))
         };
+        let (mut is_reshaped, mut may_be_reshaped) = (false, false);
         let (is_alike, mut fits) = (rank > 0 && passed.len() == rank, !is_sequence);
         for dimension in 0..touch.cells.len() {
             let inner = passed.iter().position(|&own| own == dimension).filter(|_| is_alike);
@@ -112,7 +122,13 @@ impl<'k> Walk<'k, '_> {
                     let shift = lower.map(|lower| first - &lower);
                     let end = shift.as_ref().zip(upper).map(|(shift, upper)| shift + &upper);
                     fits &= effect.takes_shape || end.as_ref() == touch.cells[dimension].ends().last().copied();
-                    self.follow_reach(touch, dimension, (effect, inner), shift, given);
+                    // Where the leading extents differ, an index of the callee's is no index of the caller's.
+                    let gap = end.zip(touch.cells[dimension].ends().last()).and_then(|(end, last)| end.distance(last));
+                    let is_leading = inner + 1 < rank && !effect.takes_shape && !is_sequence;
+                    is_reshaped |= is_leading && gap.is_some_and(|gap| gap != 0);
+                    may_be_reshaped |= is_leading && gap.is_none();
+                    let is_lost = is_reshaped || may_be_reshaped && !effect.reaches[inner].from_parameters.is_empty();
+                    self.follow_reach(touch, dimension, (effect, inner), shift.filter(|_| !is_lost), given);
                 }
                 (None, Cell::At(index)) if is_alike || !is_sequence => {
                     let base = self.base_of(index);
@@ -230,6 +246,12 @@ impl<'k> Walk<'k, '_> {
                 .iter()
                 .flat_map(|summary| &summary.captured)
                 .filter(|(_, effect)| effect.writes.is_some() || effect.allocates);
+            written.extend(
+                summary
+                    .iter()
+                    .flat_map(|summary| &summary.changed_sizes)
+                    .filter_map(|key| Some((self.captured(key)?, false, None))),
+            );
             written.extend(captured.filter_map(|(key, effect)| Some((self.captured(key)?, effect.allocates, None))));
         });
     }

@@ -24,6 +24,8 @@ pub struct Summary {
     pub parameters: Vec<Effect>,
     /// The same for the variables of its host, by their keys.
     pub(crate) captured: Vec<(Name, Effect)>,
+    /// The integers of modules that the routine itself writes.
+    pub(crate) changed_sizes: Vec<Name>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -36,6 +38,9 @@ pub struct Effect {
     pub(crate) writes_itself: bool,
     pub(crate) parts: Option<Vec<Name>>,
     pub(crate) allocates: bool,
+    pub(crate) has_doubtful_write: bool,
+    /// Another configuration may write it, or it is lent on.
+    pub(crate) is_lent: bool,
     pub reaches: Vec<Reach>,
     /// In terms of the values of the parameters on entry.
     pub(crate) bounds: Vec<[Option<Linear>; 2]>,
@@ -82,9 +87,11 @@ impl Effect {
             writes_itself: trace.of(var).any(|touch| touch.changes() && !touch.is_indirect),
             parts: written_parts(trace, var),
             allocates: trace.of(var).any(|touch| touch.kind == Use::Allocate),
+            is_lent: declared.has_hidden_uses || trace.of(var).any(|touch| touch.kind == Use::Lend),
             reaches: trace.reaches[var.0].clone(),
             bounds: trace.values.bounds[var.0].clone(),
             takes_shape: declared.takes_shape,
+            has_doubtful_write: trace.has_doubtful_write[var.0],
         }
     }
 }
@@ -122,7 +129,15 @@ impl Summary {
                 (known.reads.max(at_most(effect.reads)), known.writes.max(at_most(effect.writes)));
             known.allocates |= effect.allocates;
         }
-        Summary { parameters: kernel.parameters().map(|var| Effect::of(trace, var)).collect(), captured }
+        let is_counted = |&var: &VarId| {
+            kernel[var].role == Role::Outer && kernel[var].declared.is_integer && kernel[var].declared.shape.is_empty()
+        };
+        let changed = kernel
+            .var_ids()
+            .filter(is_counted)
+            .filter(|&var| trace.of(var).any(|touch| touch.changes() && touch.certainty > Certainty::Perhaps));
+        let changed_sizes = changed.map(|var| kernel[var].declared.key.clone()).collect();
+        Summary { parameters: kernel.parameters().map(|var| Effect::of(trace, var)).collect(), captured, changed_sizes }
     }
 
     /// Of a kernel that was not read in full: all that its declarations allow.
@@ -132,6 +147,7 @@ impl Summary {
         Summary {
             parameters: kernel.parameters().map(allowed).collect(),
             captured: seen.map(|var| (kernel[var].declared.key.clone(), Effect::allowed_by(None))).collect(),
+            changed_sizes: Vec::new(),
         }
     }
 
@@ -189,7 +205,7 @@ impl Summaries {
             Arc::new(if is_blind(id) {
                 Summary::unknown(kernel)
             } else {
-                Summary { parameters: kernel.parameters().map(nothing).collect(), captured: Vec::new() }
+                Summary { parameters: kernel.parameters().map(nothing).collect(), ..Summary::default() }
             })
         };
         let mut found: FxHashMap<_, _> = group.iter().map(|&id| (id, start(id))).collect();

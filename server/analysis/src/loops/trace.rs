@@ -26,6 +26,10 @@ pub struct Trace<'k> {
     /// What callees do to variables of a host that this kernel does not name.
     pub(crate) passed_on: Vec<(Name, Effect)>,
     pub(crate) jumps_back: bool,
+    /// Here or in a callee.
+    pub(crate) has_doubtful_write: Vec<bool>,
+    /// The conditions whose failure leads to a call, which may well end the program.
+    pub(crate) enforced: Vec<Linear>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +40,7 @@ pub enum Use {
     Allocate,
     /// A callee reads back what it has written there.
     Reread,
-    /// It is passed to a dummy whose intent allows writing.
+    /// It is passed to a dummy whose intent allows writing, or that another configuration may write.
     Lend,
 }
 
@@ -67,6 +71,7 @@ pub struct Touch<'k> {
     /// It goes through a pointer, so the variable itself does not change.
     pub(crate) is_indirect: bool,
     pub(crate) cells: Vec<Cell>,
+    pub(crate) memory: Linear,
     pub(crate) context: Rc<Context>,
     /// The touches of one statement share this number.
     pub(crate) step: usize,
@@ -168,8 +173,13 @@ impl<'k> Trace<'k> {
         self.of(root).any(|touch| touch.certainty == Certainty::Perhaps && touch.call.is_some())
     }
 
+    /// A host's argument is none of an internal procedure's.
+    pub(crate) fn is_output(&self, root: VarId) -> bool {
+        self.kernel[root].is_parameter() && matches!(self.kernel[root].declared.intent, Some((Intent::Out, _)))
+    }
+
     pub(crate) fn reads_incoming(&self, root: VarId) -> bool {
-        let is_output = matches!(self.kernel[root].declared.intent, Some((Intent::Out, _)));
+        let is_output = self.is_output(root);
         // No value comes in through an output, so only a read that is proven to come first counts.
         self.is_exposed[root.0]
             && (!is_output || !self.of(root).any(Touch::changes) || self.unreached_read(root).is_some())
@@ -182,11 +192,13 @@ impl<'k> Trace<'k> {
             || declared.is_allocatable
             || declared.is_indirect
             || declared.is_optional && declared.is_aliased);
-        if declared.has_hidden_uses {
+        // A callee may fill less of a string than there is.
+        let is_sure = self.kernel[root].dtype.is_some() && !self.has_doubtful_write[root.0];
+        if declared.has_hidden_uses || declared.is_volatile {
             Intent::InOut
         } else if !self.of(root).any(|touch| touch.changes() || touch.kind == Use::Lend) {
             Intent::In
-        } else if is_plain && self.is_filled[root.0] && !self.is_exposed[root.0] {
+        } else if is_plain && is_sure && self.is_filled[root.0] && !self.is_exposed[root.0] {
             Intent::Out
         } else {
             Intent::InOut

@@ -1,12 +1,16 @@
 //! A symbolic value for every expression. Equal values are equal at run time.
 
-use haloscope_ir::{BinaryOp, Expr, ExprKind, Kernel, Name, Scalar, UnaryOp, VarId};
+use haloscope_ir::{BinaryOp, Expr, ExprKind, Kernel, MASK, Name, Scalar, UnaryOp, VarId};
 use rustc_hash::FxHashMap;
 
+use super::Touch;
 use super::linear::{Atom, Linear};
 
 /// The first atoms stand for the indices of a cell. The values on entry follow, in the order of the variables.
 const MAX_RANK: u32 = 32;
+
+/// A long chain of tests would otherwise cost its square.
+const MAX_CONSULTED: usize = 32;
 
 /// From the one that says most to the one that says least.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +29,7 @@ pub(crate) struct Traits {
     pub varies: u64,
     pub origin: Origin,
     pub is_counter: bool,
+    pub is_mask: bool,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -45,6 +50,8 @@ pub(crate) struct Values<'k> {
     /// The same, but only for writes that may change its bounds.
     pub memory: Vec<Linear>,
     pub bounds: Vec<Vec<[Option<Linear>; 2]>>,
+    /// The bounds that an allocation has given, by the memory that it made.
+    pub allocated: FxHashMap<Linear, Vec<[Option<Linear>; 2]>>,
     pub depth: usize,
 }
 
@@ -78,9 +85,10 @@ impl<'k> Values<'k> {
             memory: current.clone(),
             current,
             bounds: Vec::new(),
+            allocated: FxHashMap::default(),
             depth: 0,
         };
-        for var in &kernel.vars {
+        for (id, var) in kernel.var_ids().zip(&kernel.vars) {
             let bounds = var
                 .declared
                 .shape
@@ -88,6 +96,9 @@ impl<'k> Values<'k> {
                 .map(|bounds| bounds.each_ref().map(|bound| bound.as_ref().map(|bound| values.of(bound))))
                 .collect();
             values.bounds.push(bounds);
+            for dimension in (0..var.declared.shape.len()).filter(|_| var.declared.takes_shape) {
+                values.bounds[id.0][dimension][1] = Some(values.bound(id, dimension, 1));
+            }
         }
         values
     }
@@ -120,12 +131,12 @@ impl<'k> Values<'k> {
 
     pub fn fresh(&mut self) -> Linear {
         let varies = if self.depth > 63 { u64::MAX } else { depth_bit(self.depth) - 1 };
-        Linear::atom(self.add(Traits { varies, origin: Origin::Computed, is_counter: false }))
+        Linear::atom(self.add(Traits { varies, origin: Origin::Computed, ..Traits::default() }))
     }
 
     /// For the loop that starts at the current depth.
     pub fn counter(&mut self) -> Atom {
-        self.add(Traits { varies: depth_bit(self.depth), origin: Origin::Counter, is_counter: true })
+        self.add(Traits { varies: depth_bit(self.depth), origin: Origin::Counter, is_counter: true, is_mask: false })
     }
 
     fn apply(&mut self, operation: Operation, operands: Vec<Linear>) -> Linear {
@@ -138,14 +149,24 @@ impl<'k> Values<'k> {
             varies: operands.iter().fold(0, |varies, operand| varies | self.varies(operand)),
             origin,
             is_counter: false,
+            is_mask: matches!(&operation, Operation::Named(name) if name == MASK),
         };
         let next = self.atoms.len() as u32;
         let atom = *self.known.entry((operation, operands)).or_insert(next);
         Linear::atom(if atom == next { self.add(traits) } else { atom })
     }
 
+    /// Those that `touch` finds.
+    pub fn bounds_at(&self, touch: &Touch<'_>) -> &[[Option<Linear>; 2]] {
+        self.allocated.get(&touch.memory).unwrap_or(&self.bounds[touch.var.0])
+    }
+
     pub fn bound(&mut self, var: VarId, dimension: usize, side: usize) -> Linear {
-        let declared = self.bounds.get(var.0).and_then(|bounds| bounds.get(dimension)?[side].clone());
+        let declared = self
+            .allocated
+            .get(&self.memory[var.0])
+            .or(self.bounds.get(var.0))
+            .and_then(|bounds| bounds.get(dimension)?[side].clone());
         declared.unwrap_or_else(|| self.apply(Operation::Bound(var, dimension, side), vec![self.memory[var.0].clone()]))
     }
 
@@ -154,6 +175,7 @@ impl<'k> Values<'k> {
         let value = match &expr.kind {
             ExprKind::Literal(Scalar::Float(value)) => self.apply(Operation::Float(value.to_bits()), Vec::new()),
             ExprKind::Literal(value) => Linear::number(value.as_int().unwrap_or_default()),
+            ExprKind::Read(access) if self.kernel[access.var].declared.is_fragment => self.fresh(),
             ExprKind::Read(access) if access.indices.is_empty() => self.current[access.var.0].clone(),
             ExprKind::Read(access) => {
                 let mut operands: Vec<_> = access.indices.iter().map(|index| self.of(index)).collect();
@@ -244,6 +266,7 @@ impl<'k> Values<'k> {
                     (Greater, true) | (LessEqual, false) => return known.push(above + -1),
                     (Less, true) | (GreaterEqual, false) => return known.push(below + -1),
                     (Equal, true) | (NotEqual, false) => return known.extend([above, below]),
+                    _ if known.len() > MAX_CONSULTED => {}
                     // What differs from the end of its range lies beyond it.
                     _ if at_least() => return known.push(above + -1),
                     _ if at_most() => return known.push(below + -1),

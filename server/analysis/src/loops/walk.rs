@@ -51,6 +51,8 @@ pub(super) fn trace<'k>(kernel: &'k Kernel, callees: Callees<'_>) -> Trace<'k> {
         is_filled: vec![true; count],
         passed_on: Vec::new(),
         jumps_back: false,
+        has_doubtful_write: kernel.vars.iter().map(|var| var.declared.has_doubtful_write).collect(),
+        enforced: Vec::new(),
     };
     let (definitions, context) = (Definitions::new(count), Rc::default());
     let mut walk = Walk {
@@ -118,7 +120,22 @@ impl<'k> Walk<'k, '_> {
             StmtKind::Evaluate(value) => self.evaluate(value),
             StmtKind::Allocate(access) => {
                 let touch = self.touch(access, Use::Allocate, Certainty::Surely);
-                self.record(touch);
+                let ends = |cell: &Cell| {
+                    if let Cell::Range { first, last, is_all: false, .. } = cell {
+                        Some([first, last].map(|end| Some(end.clone())))
+                    } else {
+                        None
+                    }
+                };
+                let bounds = touch
+                    .cells
+                    .iter()
+                    .map(ends)
+                    .collect::<Option<Vec<_>>>()
+                    .filter(|_| touch.var == touch.root && self.trace.kernel[touch.var].declared.is_allocatable);
+                self.record(Touch { cells: Vec::new(), ..touch });
+                let values = &mut self.trace.values;
+                values.allocated.extend(bounds.map(|bounds| (values.memory[access.var.0].clone(), bounds)));
             }
             StmtKind::Opaque { reads, writes } => {
                 for (kind, access) in
@@ -150,6 +167,7 @@ impl<'k> Walk<'k, '_> {
         let var = &self.trace.kernel[target.var];
         let is_followed = var.declared.shape.is_empty()
             && !var.declared.is_aliased
+            && !var.declared.has_hidden_uses
             && !var.declared.is_indirect
             && (var.declared.is_integer || var.dtype == Some(ir::DType::Bool));
         let is_parallel = self.context.loops.iter().any(|&index| self.trace.loops[index].parallel.is_some());
@@ -215,6 +233,7 @@ impl<'k> Walk<'k, '_> {
             parts: None,
             is_indirect: declared.is_indirect && (kind != Use::Allocate || var != root),
             cells,
+            memory: self.trace.values.memory[var.0].clone(),
             context: self.context.clone(),
             step: self.step,
             is_exclusive: self.is_exclusive,
@@ -284,7 +303,11 @@ impl<'k> Walk<'k, '_> {
         if self.is_tracked(touch.root) {
             match touch.kind {
                 Use::Read => self.definitions.read(&touch, &self.trace.values.bounds[touch.var.0]),
-                Use::Write | Use::Allocate if touch.certainty == Certainty::Surely => self.definitions.write(&touch),
+                Use::Write | Use::Allocate
+                    if touch.certainty == Certainty::Surely && !self.trace.kernel[touch.var].declared.is_fragment =>
+                {
+                    self.definitions.write(&touch)
+                }
                 _ => {}
             }
         }
@@ -341,7 +364,7 @@ impl<'k> Walk<'k, '_> {
         }
     }
 
-    fn renew(&mut self, var: VarId, moves: bool) {
+    pub fn renew(&mut self, var: VarId, moves: bool) {
         let values = &mut self.trace.values;
         let fresh = values.fresh();
         let memory = if moves {
@@ -397,6 +420,9 @@ impl<'k> Walk<'k, '_> {
             middle = self.definitions.mark();
             self.guard(&guards[arm], true);
             flows[arm] = self.block(body);
+            if body.iter().any(|own| matches!(&own.kind, StmtKind::Evaluate(Expr { kind: ExprKind::Invoke(_), .. }))) {
+                self.trace.enforced.extend_from_slice(&guards[1 - arm]);
+            }
             self.context = outer.clone();
             for (var, value, memory) in self.log.split_off(log).into_iter().rev() {
                 changed.push((var, self.trace.values.memory[var.0] != memory));

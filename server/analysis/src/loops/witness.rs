@@ -113,10 +113,19 @@ impl<'k> Trace<'k> {
             self.by_root[var.0].iter().enumerate().map(|(position, &index)| (position, index, &self.touches[index]));
         let writes: Vec<_> = indexed
             .clone()
-            .filter(|&(position, _, touch)| touch.kind == Use::Write && !is_update(position))
+            .filter(|&(position, _, touch)| matches!(touch.kind, Use::Write | Use::Lend) && !is_update(position))
             .map(|(_, index, touch)| (index, touch))
             .collect();
-        let mut reads = indexed.filter(|(.., touch)| is_sure_read(touch)).take(MAX_PAIRS / writes.len().max(1) + 1);
+        // An allocatable may have been made empty, to be appended to.
+        let has_elements = |read: &Touch<'k>| {
+            let is_sized = !self.kernel[var].declared.is_allocatable
+                || !read.is_whole
+                || self.values.allocated.contains_key(&read.memory) && !read.cells.is_empty();
+            is_sized && !read.cells.iter().any(|cell| matches!(cell, Cell::Range { first, last, .. } if last.distance(first).is_some_and(|spread| spread < 0)))
+        };
+        let mut reads = indexed
+            .filter(|(.., touch)| is_sure_read(touch) && has_elements(touch))
+            .take(MAX_PAIRS / writes.len().max(1) + 1);
         if writes.is_empty() {
             return reads.find(|(.., read)| !read.is_dead()).map(|(.., read)| (read, Unreached::Never));
         }
@@ -130,7 +139,8 @@ impl<'k> Trace<'k> {
                 || write.cells.iter().all(|cell| matches!(cell, Cell::Any | Cell::Range { is_all: true, .. }));
             at < index && has_cells && read.context.guards.starts_with(&write.context.guards)
         };
-        if writes.iter().any(is_covering) {
+        let is_masked = read.context.guards.iter().flat_map(Linear::atoms).any(|atom| self.values.traits(atom).is_mask);
+        if is_masked || writes.iter().any(is_covering) {
             return None;
         }
         // Each attempt takes the far end of at most one dimension.
@@ -157,19 +167,16 @@ impl<'k> Trace<'k> {
     fn witness(&self, read: &Touch<'k>, writes: &[(usize, &Touch<'k>)], far: Option<usize>) -> Option<Witness<'_, 'k>> {
         let mut witness = Witness::new(self, read, Vec::new());
         for (dimension, cell) in read.cells.iter().enumerate() {
-            let index = match cell {
-                Cell::At(index) => index.clone(),
-                Cell::Range { first, last, is_dense: true, .. } if read.call.is_none() => {
-                    if far == Some(dimension) {
-                        last.clone()
-                    } else {
-                        first.clone()
+            let index =
+                match cell {
+                    Cell::At(index) => index.clone(),
+                    Cell::Range { first, last, is_dense: true, .. } if read.call.is_none() => {
+                        if far == Some(dimension) { last.clone() } else { first.clone() }
                     }
-                }
-                _ => Linear::atom(FREE_INDEX + dimension as Atom),
-            };
+                    _ => Linear::atom(FREE_INDEX + dimension as Atom),
+                };
             witness.conditions.extend(cell.holds(&index));
-            if let [Some(lower), Some(upper)] = &self.values.bounds[read.var.0][dimension] {
+            if let [Some(lower), Some(upper)] = &self.values.bounds_at(read)[dimension] {
                 let spread = upper - lower;
                 witness.conditions.extend(spread.as_number().is_none().then(|| spread + (1 - LEAST_EXTENT)));
             }
@@ -253,6 +260,7 @@ impl<'k> Trace<'k> {
                 guard.atoms().any(|atom| witness.conditions.iter().any(|condition| condition.coefficient(atom) != 0));
             self.values.origin(guard) == Origin::Input
                 && guard.as_number().is_none()
+                && !self.enforced.contains(guard)
                 && !is_size
                 && !is_search(guard)
                 && !implies(&witness.conditions, guard)

@@ -12,6 +12,9 @@ declare_rule! {
     /// written and needed beyond the domain, and most offset reads of a name that the same interval writes. It misses a
     /// write and an offset read inside one `if` or region, where its backends give different results.
     ///
+    /// In Fortran it is an iteration of an OpenMP, OpenACC or `DO CONCURRENT` loop that touches an element which
+    /// another writes, or a shared variable that all of them write.
+    ///
     /// ```python
     /// def smooth(q: Field[float]):
     ///     with computation(PARALLEL), interval(...):

@@ -10,6 +10,9 @@ declare_rule! {
     /// of these overruns, which then read or write other memory. At a launch, the rule also reports an array or an
     /// origin that is too small for the accesses, and an index from the data that leaves its array.
     ///
+    /// In Fortran it is a subscript that passes a bound by a fixed distance, whatever the sizes are. Guards such as `IF
+    /// (JK > 1)` are respected.
+    ///
     /// ```python
     /// def thickness(p: Field[float], out: Field[float]):
     ///     with computation(PARALLEL), interval(...):

@@ -11,6 +11,9 @@ declare_rule! {
     /// condition as the write is fine, and so is one whose condition may be tied to the write's in a way that cannot be
     /// followed.
     ///
+    /// In Fortran it is a local, a result or an `INTENT(OUT)` argument, read here or by a callee. The elements that
+    /// loops write are told apart, so a level that they miss is found.
+    ///
     /// ```python
     /// def clip(q: Field[float], out: Field[float]):
     ///     with computation(PARALLEL), interval(...):

@@ -8,6 +8,9 @@ declare_rule! {
     /// Callers must still pass it, and it often marks a term that was forgotten or an output that was misspelled. A
     /// parameter that only another value of an external uses, or only a rank at a tile's edge, is not reported.
     ///
+    /// In Fortran it is a dummy argument that nothing names: no statement, declaration, directive, `!$` line or
+    /// preprocessor branch.
+    ///
     /// ```python
     /// def advance(tendency: Field[float], state: Field[float], dt: float):
     ///     with computation(PARALLEL), interval(...):

@@ -9,6 +9,8 @@ declare_rule! {
     /// Assigning to any new name makes a temporary, so a misspelled output is silently never written. A dead temporary
     /// also widens the halo of every field that feeds it. Names that start with `_` are exempt.
     ///
+    /// In Fortran it is a local array. A scalar, or an array that only takes a callee's unwanted result, gets a hint.
+    ///
     /// ```python
     /// def heat(flux: Field[float], heating: Field[float]):
     ///     with computation(PARALLEL), interval(...):

@@ -59,7 +59,16 @@ pub fn stack(args: &StackArgs) -> Outcome {
     let paths = changed.iter().map(|(path, _)| relative_to_current_folder(path)).collect();
     match &args.out {
         Some(folder) => files::write_all(&copies(folder, &members, &files, &change, changed)?)?,
-        None if args.write => files::write_all(&changed)?,
+        None if args.write => {
+            let is_outside = |path: &&PathBuf| !args.paths.iter().any(|given| path.starts_with(canonical(given)));
+            if let Some(path) = change.files.iter().map(|edit| &edit.file.path).find(is_outside) {
+                return Err(format!(
+                    "a link leads to {}, which is outside the PATHs; no file was changed",
+                    path.display()
+                ));
+            }
+            files::write_all(&changed)?
+        }
         None => {}
     }
     match (args.format, patch) {

@@ -141,8 +141,11 @@ impl<'p> Lowering<'p> {
                 .map_or(parameters.get(position), named)
                 .map_or(Intent::InOut, |&(_, intent)| intent);
             let value = self.expression(&argument.value);
-            if intent != Intent::Out {
-                self.emit(ir::StmtKind::Evaluate(value.expr.clone()));
+            match value.access().filter(|_| name.name == "move_alloc") {
+                _ if intent == Intent::Out => {}
+                // The values go along, whether they have been given or not.
+                Some(from) => self.emit(ir::StmtKind::Opaque { reads: vec![from.clone()], writes: Vec::new() }),
+                None => self.emit(ir::StmtKind::Evaluate(value.expr.clone())),
             }
             if let Some(access) =
                 value.access().filter(|_| intent != Intent::In && matches!(&*name.name, "move_alloc" | "c_f_pointer"))
@@ -180,6 +183,8 @@ impl<'p> Lowering<'p> {
             self.gap(GapKind::Callee, &call.name.name, call.name.span);
         }
         let position = |index: usize| positions.as_ref().map(|positions| positions[index]);
+        let constants =
+            (0..values.len()).filter(|&index| !self.is_definable(&values[index])).filter_map(position).collect();
         self.result.calls.push(CallSite {
             statement: self.statement,
             name: call.name.name.clone(),
@@ -190,6 +195,7 @@ impl<'p> Lowering<'p> {
                 .enumerate()
                 .map(|(index, argument)| (argument.span(), position(index)))
                 .collect(),
+            constants,
             list: call.list,
             has_keywords: call.arguments.iter().any(|argument| argument.keyword.is_some()),
             candidates: targets.iter().flat_map(|target| target.bodies.iter().copied()).collect(),
@@ -219,6 +225,39 @@ impl<'p> Lowering<'p> {
         Value::of(node(ir::ExprKind::Invoke(Box::new(invocation)), call.span), result.unwrap_or_default())
     }
 
+    fn is_definable(&self, value: &Value<'p>) -> bool {
+        let is_vector = |index: &ir::Expr| matches!(&index.kind, ir::ExprKind::Unknown { name, operands } if name.is_empty() && operands.len() == 1);
+        value.access().is_some_and(|access| {
+            let (own, kernel) = (&self.result.kernel[access.var], &self.result.kernel);
+            let is_input =
+                matches!(kernel[own.declared.whole.unwrap_or(access.var)].declared.intent, Some((Intent::In, _)))
+                    && !own.declared.is_indirect;
+            !is_input
+                && own.role != ir::Role::Carrier
+                && !self.counters.contains(&access.var)
+                && !access.indices.iter().any(is_vector)
+        })
+    }
+
+    /// An operator of the user's runs code, which is not followed.
+    pub(super) fn defined_operator(&mut self, name: &Name, span: Span) {
+        let (arguments, constants, candidates) = Default::default();
+        let (statement, name, dispatch) = (self.statement, name.clone(), Dispatch::Generic);
+        self.result.calls.push(CallSite {
+            statement,
+            name,
+            name_span: span,
+            arguments,
+            constants,
+            list: None,
+            has_keywords: false,
+            candidates,
+            dispatch,
+            interface: None,
+            is_wrong: true,
+        });
+    }
+
     fn argument(&mut self, value: Value<'p>, dummy: Option<(ScopeRef<'p>, usize)>) -> ir::Argument {
         let symbol = dummy.and_then(|(signature, position)| {
             signature.get().symbols.get(&signature.header.dummies.get(position)?.name)
@@ -237,8 +276,8 @@ impl<'p> Lowering<'p> {
         // The intent of a pointer is about where it points, and leaves its target open.
         let intent = intent.filter(|_| !has(Attributes::POINTER));
         let is_element = symbol.is_some_and(|symbol| symbol.shape.is_none());
-        let value = if value.is_partial { self.partly(value) } else { value.expr };
-        ir::Argument { value, parameter: dummy.map(|(_, position)| position), intent, is_element }
+
+        ir::Argument { value: value.expr, parameter: dummy.map(|(_, position)| position), intent, is_element }
     }
 
     /// The position of each argument's dummy, unless they do not fit.

@@ -1,7 +1,7 @@
 //! Names, with their subscripts and components, and the aliases that stand for them.
 
-use haloscope_ir::rules::UNDEFINED_NAME;
-use haloscope_ir::{self as ir, Access, BinaryOp, Declaration, GapKind, Name, Role, Span, VarId};
+use haloscope_ir::rules::{INVALID_CONSTRUCT, UNDEFINED_NAME};
+use haloscope_ir::{self as ir, Access, BinaryOp, Declaration, GapKind, Name, Role, Span, VarId, counted};
 
 use super::{Lowering, binary, integer, node, unknown};
 use crate::syntax::{Argument, Attributes, Category, Expr, ExprKind, Ident};
@@ -15,13 +15,11 @@ pub(super) struct Value<'p> {
     pub open: Vec<usize>,
     /// It names a section, whose elements are counted from 1.
     pub is_rebased: bool,
-    /// It is less than the elements that it names, as a substring is.
-    pub is_partial: bool,
 }
 
 impl<'p> Value<'p> {
     pub fn of(expr: ir::Expr, own: Type<'p>) -> Value<'p> {
-        Value { expr, own, open: Vec::new(), is_rebased: false, is_partial: false }
+        Value { expr, own, open: Vec::new(), is_rebased: false }
     }
 
     pub fn access(&self) -> Option<&Access> {
@@ -114,6 +112,8 @@ impl<'p> Lowering<'p> {
                 self.missing_module(module, span);
                 (format!("{}:{name}", module.name).into(), None)
             }
+            // The preprocessor's own, such as `__LINE__`.
+            _ if name.starts_with("__") => return Value::of(unknown("", Vec::new(), span), Type::default()),
             Entity::Doubtful { module } => {
                 module.into_iter().for_each(|module| self.missing_module(module, span));
                 (self.outermost_routine().key(name), None)
@@ -187,13 +187,21 @@ impl<'p> Lowering<'p> {
                 if is_substring { value.own } else { Type { rank, ..value.own } },
             );
         };
+        if !open.is_empty() && open.len() != subscripts.len() {
+            let name = self.result.kernel[var].name.clone();
+            let message = format!(
+                "`{name}` has {}, but is given {}",
+                counted(open.len(), "dimension"),
+                counted(subscripts.len(), "subscript")
+            );
+            self.result.diagnostics.push(INVALID_CONSTRUCT.at(span, message).about(name.clone()));
+            self.gap(GapKind::Invalid, &name, span);
+        }
         if open.len() != subscripts.len() {
             subscripts.into_iter().for_each(|subscript| self.emit(ir::StmtKind::Evaluate(subscript)));
-            return Value {
-                is_partial: true,
-                own: if is_substring { value.own } else { Type { rank, ..value.own } },
-                ..value
-            };
+            let piece = self.fragment_of(var);
+            value.access_mut().into_iter().for_each(|access| access.var = piece);
+            return Value { own: if is_substring { value.own } else { Type { rank, ..value.own } }, ..value };
         }
         let dimensions = self.result.kernel[var].declared.shape.len();
         if let Some(access) = value.access_mut() {
@@ -204,6 +212,22 @@ impl<'p> Lowering<'p> {
             }
         }
         Value { own: Type { rank, ..value.own }, ..value }
+    }
+
+    /// Less than a whole element counts as a component of it.
+    fn fragment_of(&mut self, var: VarId) -> VarId {
+        let whole = self.result.kernel[var].clone();
+        let key: Name = format!("{}%", whole.declared.key).into();
+        self.by_key.get(&key).copied().unwrap_or_else(|| {
+            let declared = Declaration {
+                key,
+                whole: whole.declared.whole.or(Some(var)),
+                is_fragment: true,
+                is_allocatable: false,
+                ..whole.declared
+            };
+            self.add_var(whole.name, Role::Part, whole.span, &Type::default(), declared)
+        })
     }
 
     pub(super) fn member(&mut self, mut value: Value<'p>, member: &Ident, span: Span) -> Value<'p> {
@@ -231,6 +255,7 @@ impl<'p> Lowering<'p> {
                 is_indirect: whole.declared.is_indirect || has(Attributes::POINTER),
                 is_allocatable: has(Attributes::ALLOCATABLE),
                 is_aliased: whole.declared.is_aliased,
+                is_fragment: whole.declared.is_fragment,
                 ..Declaration::default()
             };
             self.add_var(format!("{}%{}", whole.name, member.name).into(), Role::Part, whole.span, &own, declared)

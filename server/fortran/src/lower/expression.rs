@@ -60,11 +60,20 @@ impl<'p> Lowering<'p> {
                     "-" => Value::of(node(ir::ExprKind::Unary(UnaryOp::Negate, Box::new(expr)), span), own),
                     ".not." => Value::of(node(ir::ExprKind::Unary(UnaryOp::Not, Box::new(expr)), span), own),
                     "+" => Value::of(binary(BinaryOp::Add, expr, integer(0, span)), own),
-                    _ => Value::of(unknown(operator, vec![expr], span), Type::default()),
+                    _ => {
+                        self.defined_operator(operator, span);
+                        Value::of(unknown(operator, vec![expr], span), Type::default())
+                    }
                 }
             }
             ExprKind::Binary(operator, left, right) => {
                 let (left, right) = (self.expression(left), self.expression(right));
+                let is_derived = |own: &Type<'_>| own.category == Some(Category::Derived);
+                let is_intrinsic =
+                    !operator.starts_with('.') || matches!(&**operator, ".and." | ".or." | ".eqv." | ".neqv.");
+                if !is_intrinsic || is_derived(&left.own) || is_derived(&right.own) {
+                    self.defined_operator(operator, span);
+                }
                 operation(operator, left, right, span)
             }
             ExprKind::Section(parts) => {
@@ -219,6 +228,7 @@ impl<'p> Lowering<'p> {
                 _ => value,
             });
         }
+        let has_mask = values.iter().skip(1).any(|value| value.own.category == Some(Category::Logical));
         let own = self.intrinsic_type(name, function, arguments, &values);
         let operands: Vec<_> = values.into_iter().map(|value| value.expr).collect();
         let is_positional = arguments.iter().all(|argument| argument.keyword.is_none());
@@ -227,6 +237,18 @@ impl<'p> Lowering<'p> {
                 ir::ExprKind::Select(Box::new([mask, then, otherwise]))
             }
             (_, operands) => unknown(name, operands.map_or_else(|operands| operands, Vec::from), span).kind,
+        };
+        // These need not read every element.
+        let is_masked =
+            function == Function::Other && (has_mask || matches!(&**name, "eoshift" | "reshape" | "transfer"));
+        let kind = if is_masked {
+            ir::ExprKind::Select(Box::new([
+                unknown(ir::MASK, Vec::new(), span),
+                node(kind, span),
+                unknown("", Vec::new(), span),
+            ]))
+        } else {
+            kind
         };
         Value::of(node(kind, span), own)
     }

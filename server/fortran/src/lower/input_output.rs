@@ -63,6 +63,12 @@ impl<'p> Lowering<'p> {
                 }
                 _ if is_input => {
                     let target = self.target(item);
+                    // An error, or an empty field, leaves an item as it was.
+                    target
+                        .access()
+                        .map(|access| access.var)
+                        .into_iter()
+                        .for_each(|var| self.var(var).declared.has_doubtful_write = true);
                     self.store(target, unknown("", Vec::new(), item.span));
                 }
                 _ => self.evaluate(item),

@@ -37,6 +37,8 @@ pub struct CallSite {
     pub name_span: Span,
     /// Each argument, and the position of the dummy that takes it.
     pub arguments: Vec<(Span, Option<usize>)>,
+    /// The dummies that are given something which cannot be written.
+    pub constants: Vec<usize>,
     /// The arguments with their parentheses.
     pub list: Option<Span>,
     pub has_keywords: bool,
@@ -79,6 +81,8 @@ struct Lowering<'p> {
     constructs: Vec<(Option<Name>, bool, bool)>,
     targets: FxHashSet<u32>,
     passed_labels: FxHashSet<u32>,
+    /// Those of the loops that are open.
+    counters: Vec<VarId>,
     block_locals: Vec<VarId>,
     thread_private: Vec<VarId>,
     uses_locks: bool,
@@ -118,6 +122,7 @@ pub(crate) fn routine(routine: ScopeRef<'_>) -> Lowered {
         passed_labels,
         block_locals,
         thread_private,
+        counters: Vec::new(),
         inlined_calls: 0,
         uses_locks: false,
         is_exclusive: false,

@@ -33,9 +33,29 @@ impl Lowering<'_> {
             .into_iter()
             .flat_map(|index| directives[index].privatized())
             .chain(locals.iter().map(|local| &local.name));
-        let mut private: Vec<_> = names.filter_map(|name| self.declared_var(name)).collect();
+        let mut names: Vec<_> = names.collect();
+        // The index of every loop in a parallel construct is private.
+        let team = statement
+            .within
+            .iter()
+            .copied()
+            .rfind(|&index| directives[index].is_compute() && !directives[index].is_loop());
+        walk(if team.is_some() { &self.routine.get().body } else { &[] }, &mut |other| {
+            if let Some(Construct { head: Head::Do(Some(control)), .. }) =
+                other.construct().filter(|_| team.is_some_and(|team| other.within.contains(&team)))
+            {
+                names.push(&control.index.name);
+            }
+        });
+        let vars: Vec<_> = names.into_iter().map(|name| self.declared_var(name)).collect();
+        // A name that is no variable is that of a common block.
+        let kernel = &self.result.kernel;
+        let commons = kernel.var_ids().filter(|&var| kernel[var].declared.key.starts_with('/') && vars.contains(&None));
+        let mut private: Vec<_> = vars.iter().flatten().copied().chain(commons).collect();
         private.extend(self.block_locals.iter().chain(&self.thread_private));
-        Some(Parallel { span, private, sharing })
+        let is_lockstep = !construct.directives.is_empty()
+            && construct.directives.iter().all(|&index| directives[index].name == "simd");
+        Some(Parallel { span, private, sharing, is_lockstep })
     }
 }
 
@@ -58,7 +78,7 @@ fn sharing(directive: &Directive, around: &[&Directive]) -> Option<Sharing> {
         (Model::OpenAcc, _) => None,
         (Model::OpenMp, Some(team))
             if team.name.contains("parallel")
-                && directive.name.contains("do")
+                && (directive.name.contains("do") || directive.name == "parallelloop")
                 && matches!(team.default(), None | Some("shared" | "none")) =>
         {
             Some(Sharing::All)

@@ -3,7 +3,7 @@
 use haloscope_ir::{self as ir, BinaryOp, Counter, Declaration, Name, Role, Span};
 
 use super::designator::{Value, read};
-use super::{Lowering, binary, node, unknown};
+use super::{Lowering, binary, integer, node, unknown};
 use crate::Type;
 use crate::syntax::{Action, Argument, Category, Control, Expr, ExprKind, Head, Jump, Test};
 use crate::unit::{Arm, Construct, Stmt, StmtKind, walk};
@@ -111,8 +111,12 @@ impl<'p> Lowering<'p> {
         let span = self.statement;
         match action {
             Action::Assign { target, value } => {
-                let (value, target) = (self.expression(value).expr, self.target(target));
-                self.store(target, value);
+                let (value, target) = (self.expression(value), self.target(target));
+                if let Some(access) = target.access().filter(|_| target.own.may_define_assignment(&value.own)) {
+                    self.defined_operator(&"=".into(), span);
+                    self.emit(ir::StmtKind::Opaque { reads: vec![access.clone()], writes: Vec::new() });
+                }
+                self.store(target, value.expr);
             }
             Action::Point { pointer, target } => self.point(pointer, target),
             Action::Call { callee, arguments, list } => {
@@ -146,31 +150,11 @@ impl<'p> Lowering<'p> {
     }
 
     pub(super) fn store(&mut self, target: Value<'p>, value: ir::Expr) {
-        let (span, is_partial) = (target.expr.span, target.is_partial);
-        match if is_partial { self.partly(target) } else { target.expr }.kind {
+        let span = target.expr.span;
+        match target.expr.kind {
             ir::ExprKind::Read(target) => self.emit(ir::StmtKind::Assign { target: *target, value }),
             other => self.emit(ir::StmtKind::Evaluate(unknown("", vec![node(other, span), value], span))),
         }
-    }
-
-    /// Less than a whole element counts as a component of it.
-    pub(super) fn partly(&mut self, value: Value<'p>) -> ir::Expr {
-        let span = value.expr.span;
-        let ir::ExprKind::Read(mut access) = value.expr.kind else { return value.expr };
-        let whole = self.result.kernel[access.var].clone();
-        let key: Name = format!("{}%", whole.declared.key).into();
-        let declared = Declaration {
-            key: key.clone(),
-            whole: whole.declared.whole.or(Some(access.var)),
-            is_allocatable: false,
-            ..whole.declared
-        };
-        access.var = self
-            .by_key
-            .get(&key)
-            .copied()
-            .unwrap_or_else(|| self.add_var(whole.name, Role::Part, whole.span, &Type::default(), declared));
-        node(ir::ExprKind::Read(access), span)
     }
 
     fn point(&mut self, pointer: &Expr, target: &Expr) {
@@ -214,11 +198,22 @@ impl<'p> Lowering<'p> {
                         ExprKind::Apply(object, bounds) if verb == "allocate" => (&**object, &bounds[..]),
                         _ => (value, &[][..]),
                     };
-                    bounds.iter().for_each(|bound| self.evaluate(&bound.value));
-                    let object = self.reference(object);
-                    if let Some(access) = object.access() {
+                    let section = |bound: &Argument| {
+                        let [lower, upper] =
+                            bound.value.as_bounds().map(|bound| bound.map(|bound| self.expression(bound).expr));
+                        node(ir::ExprKind::Section(Box::new([lower.or(Some(integer(1, span))), upper, None])), span)
+                    };
+                    let (mut sections, object): (Vec<_>, _) =
+                        (bounds.iter().map(section).collect(), self.reference(object));
+                    if let Some(mut access) = object.access().cloned() {
                         self.pointing.remove(&access.var);
-                        self.emit(ir::StmtKind::Allocate(access.clone()));
+                        if access.indices.is_empty()
+                            && self.result.kernel[access.var].declared.shape.len() == sections.len()
+                        {
+                            access.indices = std::mem::take(&mut sections);
+                        }
+                        sections.into_iter().for_each(|section| self.emit(ir::StmtKind::Evaluate(section)));
+                        self.emit(ir::StmtKind::Allocate(access));
                     }
                     if source {
                         self.store(object, unknown("", Vec::new(), span));
@@ -299,7 +294,8 @@ impl<'p> Lowering<'p> {
                 self.emit(ir::StmtKind::Exclusive(inner));
             }
             Head::Do(control) => {
-                let counter = control.as_ref().map(|control| self.counter(control));
+                let (counter, open) = (control.as_ref().map(|control| self.counter(control)), self.counters.len());
+                self.counters.extend(counter.as_ref().map(|counter| counter.var));
                 let body = self.nested(|lowering| {
                     if let Some(Arm { test: Test::Condition(condition), .. }) = construct.arms.first() {
                         let (condition, span) = (lowering.expression(condition).expr, statement.span);
@@ -311,6 +307,7 @@ impl<'p> Lowering<'p> {
                     }
                     lowering.statements(body);
                 });
+                self.counters.truncate(open);
                 let parallel = self.parallel(statement, construct);
                 self.emit(ir::StmtKind::Loop(Box::new(ir::Loop { counter, parallel, body })));
             }
@@ -357,7 +354,7 @@ impl<'p> Lowering<'p> {
         let condition = match &arm.test {
             Test::Always => return self.statements(&arm.body),
             Test::Condition(mask) if matches!(head, Head::Where) => {
-                unknown("where", vec![self.expression(mask).expr], mask.span)
+                unknown(ir::MASK, vec![self.expression(mask).expr], mask.span)
             }
             Test::Condition(condition) => self.expression(condition).expr,
             Test::Cases(cases) => {

@@ -156,6 +156,7 @@ impl ScopeRef<'_> {
         match self.is_interface {
             false => vec![self.id()],
             true if self.is_abstract || is_variable => Vec::new(),
+            true if self.header.is_separate => self.program.implementations(self.name(), self.unit.file.id),
             true => self.program.externals(self.name(), self.unit.file.id),
         }
     }

@@ -164,6 +164,7 @@ impl<'p> Lowering<'p> {
             is_allocatable: symbol.has(Attributes::ALLOCATABLE),
             is_indirect: symbol.has(Attributes::POINTER | Attributes::CRAY_POINTEE),
             is_aliased: symbol.has(aliasing),
+            is_volatile: symbol.has(Attributes::VOLATILE),
             is_saved: symbol.has(Attributes::SAVE)
                 || symbol.value.is_some()
                 || owner.saves_all && symbol.dummy.is_none(),

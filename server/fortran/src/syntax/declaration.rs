@@ -314,12 +314,9 @@ impl Cursor<'_> {
         if declare.type_spec.is_some() {
             declare.entities = rest.entities()?;
         } else {
+            let is_access = declare.attributes.intersects(Attributes::PUBLIC | Attributes::PRIVATE);
             // Common blocks and operators can be listed among the names.
-            let is_name = |item: &Cursor<'_>| {
-                !item.starts_with("/")
-                    && !(declare.attributes.intersects(Attributes::PUBLIC | Attributes::PRIVATE)
-                        && item.text().contains('('))
-            };
+            let is_name = |item: &Cursor<'_>| !(item.starts_with("/") || is_access && item.text().contains('('));
             declare.entities = rest.items().filter(is_name).map(Cursor::entity).collect::<Parsed<_>>()?;
             declare.attributes.set(Attributes::COMMON, declare.entities.is_empty() && !rest.is_done());
         }

@@ -146,7 +146,7 @@ impl Cursor<'_> {
         Ok(only)
     }
 
-    /// A name or a whole number, or a name with nothing else for subscripts.
+    /// A name, a whole number or `:`, or a name with nothing else for subscripts.
     fn plain(mut self) -> Option<Expr> {
         let (whole, span) = (self, self.span());
         let kind = if let Some(Ident { name, span }) = self.name() {
@@ -159,6 +159,8 @@ impl Cursor<'_> {
                 None if self.since(whole).text().ends_with(')') => return None,
                 None => name.kind,
             }
+        } else if self.eat(":") {
+            ExprKind::Section(Box::default())
         } else {
             self.number()?;
             ExprKind::Number { digits: whole.text().into(), kind: None }

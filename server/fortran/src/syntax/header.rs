@@ -24,7 +24,7 @@ pub struct Header {
     pub name: Ident,
     /// An alternate return is named `*`.
     pub dummies: Vec<Ident>,
-    /// The dummies with their parentheses.
+    /// The dummies with their parentheses, or the parameters of a type.
     pub list: Option<Span>,
     pub result: Option<Ident>,
     pub result_type: Option<TypeSpec>,
@@ -153,7 +153,7 @@ impl Cursor<'_> {
                 None => {}
             }
         }
-        rest.group();
+        header.list = rest.group().map(|parameters| parameters.span());
         rest.is_done().then_some(header)
     }
 }

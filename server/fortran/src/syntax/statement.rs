@@ -14,7 +14,7 @@ pub(crate) enum Statement {
     Entry(Ident, Vec<Ident>),
     /// With the keyword after `END`, if it has one.
     End(Option<&'static str>),
-    Specification(Specification),
+    Specification(Box<Specification>),
     Action(Action),
     /// An `IF`, a `WHERE` or a `FORALL` on one line, with the span of its action.
     Guarded(Head, Test, Box<Statement>, Span),
@@ -180,7 +180,7 @@ impl Cursor<'_> {
             return Ok(Statement::Open(Box::new(header), None));
         }
         match self.action() {
-            Err(Error::Unknown) => self.specification().map(Statement::Specification),
+            Err(Error::Unknown) => self.specification().map(Box::new).map(Statement::Specification),
             known => known.map(Statement::Action),
         }
     }

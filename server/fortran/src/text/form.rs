@@ -61,7 +61,7 @@ impl Form {
         let (mut is_wide, mut is_in_macro, mut in_margin, mut indented) = (false, false, 0, 0);
         for line in lines().filter(|line| !line.is_empty()) {
             let parts = Form::Fixed { is_wide: false }.split(line);
-            let is_code = parts.kind == PhysicalKind::Code && !is_in_macro;
+            let is_code = Form::Fixed { is_wide: true }.split(line).kind == PhysicalKind::Code && !is_in_macro;
             is_in_macro = (is_in_macro || parts.kind == PhysicalKind::Preprocessor) && line.ends_with('\\');
             if is_code {
                 let has_word = line[parts.label.clone()].bytes().any(|byte| byte.is_ascii_alphabetic());

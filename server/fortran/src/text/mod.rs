@@ -50,9 +50,15 @@ pub struct Include {
 }
 
 impl Include {
-    /// The build generates these, and they hold nothing but an interface block.
-    pub fn is_interface(&self) -> bool {
-        self.name.to_ascii_lowercase().contains(".intfb")
+    /// The build generates an `.intfb.h`, and it holds nothing but an interface block.
+    pub fn only_declares(&self) -> bool {
+        self.name.to_ascii_lowercase().contains(".intfb") || self.prefix().is_some()
+    }
+
+    /// What all the names in a well-known header start with.
+    pub fn prefix(&self) -> Option<&'static str> {
+        let headers = [("omp_lib.h", "omp_"), ("openacc_lib.h", "acc_"), ("mpif.h", "mpi_"), ("netcdf.inc", "nf_")];
+        headers.into_iter().find(|(name, _)| self.name == *name).map(|(_, prefix)| prefix)
     }
 }
 

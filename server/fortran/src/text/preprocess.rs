@@ -88,7 +88,7 @@ impl Scanner<'_> {
         let include = Include { name: name.into(), span, from, file: file.clone() };
         if self.is_active() {
             self.emit(LineKind::Include(index), "", span);
-        } else if file.is_none() && !include.is_interface() {
+        } else if file.is_none() && !include.only_declares() {
             self.emit(LineKind::HiddenInclude, "", span);
         }
         self.provenance.includes.push(include);

@@ -64,10 +64,11 @@ impl Builder<'_> {
             LineKind::Limit(cause) => self.fault(FaultKind::Limit, line, cause),
             LineKind::Include(index) => {
                 let include = &self.provenance.includes[index];
-                let is_missed = include.file.is_none() && !include.is_interface();
+                let is_missed = include.file.is_none() && !include.only_declares();
                 self.lacks_include |= is_missed;
                 if !self.open.is_empty() {
                     self.item(ItemKind::Include, line);
+                    self.owner(line).foreign_prefixes.extend(include.prefix().filter(|_| include.file.is_none()));
                     if is_missed {
                         self.fault(FaultKind::MissingInclude, line, &include.name);
                     }
@@ -205,7 +206,7 @@ impl Builder<'_> {
                     | "type",
                 ),
             ) => self.end(&statement, line),
-            Statement::Specification(specification) => self.specify(specification, line),
+            Statement::Specification(specification) => self.specify(*specification, line),
             Statement::Inert => {}
             mut executable => {
                 if let Statement::Construct { head: Head::Block(scope), .. } = &mut executable {

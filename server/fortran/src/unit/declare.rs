@@ -62,6 +62,7 @@ impl Scope {
             saves_all: false,
             has_loose_directive: false,
             has_hidden_include: false,
+            foreign_prefixes: Vec::new(),
         };
         for (position, dummy) in scope.header.dummies.iter().enumerate() {
             scope.symbols.insert(dummy.name.clone(), Symbol { dummy: Some(position), ..Symbol::bare(dummy.clone()) });
@@ -122,7 +123,8 @@ impl Scope {
             if declare.type_spec.is_some() || symbol.declared_in.is_empty() {
                 symbol.name = entity.name.clone();
             }
-            symbol.is_conditional |= line.branch != self.branch
+            symbol.is_conditional |= line.branch.is_some()
+                && line.branch != self.branch
                 && (declare.type_spec.is_some() || shape.is_some() || entity.value.is_some());
             symbol.attributes |= declare.attributes | entity.attributes;
             symbol.type_spec = declare.type_spec.clone().or(symbol.type_spec.take());

@@ -66,6 +66,8 @@ pub struct Scope {
     /// The names in the text that this configuration lacks, and in statements that could not be read.
     pub hidden: FxHashSet<Name>,
     pub has_hidden_include: bool,
+    /// The names that start with these may come from a library's header that was not found.
+    pub foreign_prefixes: Vec<&'static str>,
     pub faults: Vec<Fault>,
 }
 

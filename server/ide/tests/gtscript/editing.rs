@@ -65,8 +65,7 @@ fn removing_a_parameter_leaves_a_tidy_signature() {
             format!("def k({signature}):\n    with computation(PARALLEL), interval(...):\n        a = 1.0\n")
         };
         let analysis = analyze(&source(before));
-        let (edit, mut text) = (analysis.findings().remove(0).fix.unwrap().edit, analysis.file.text.clone());
-        text.replace_range(edit.range, &edit.replacement);
+        let text = analysis.change_for(&analysis.findings().remove(0).fix.unwrap()).unwrap().files[0].result();
         assert_eq!(text[HEADER.len()..], source(after));
         assert!(analyze(&source(after)).findings().is_empty(), "{after}");
     }

@@ -49,10 +49,15 @@ impl Survey {
         let mut survey = Survey { configurations, files: Vec::new(), home, with_callees };
         loop {
             survey.files = survey.relevant_files(texts);
-            if !survey.configurations.cover(&survey.files) {
+            if !survey.configurations.cover(&survey.editable_files()) {
                 return Ok(survey);
             }
         }
+    }
+
+    fn editable_files(&self) -> Vec<FileId> {
+        let search = &self.configurations.base().search;
+        self.files.iter().copied().filter(|&file| search.is_member(&search.sources().get(file).path)).collect()
     }
 
     fn relevant_files(&self, texts: &Texts) -> Vec<FileId> {
@@ -140,7 +145,7 @@ impl Survey {
                 census.get_mut(path).into_iter().for_each(|routine| routine.block(obstacle(*span, reason)))
             });
         }
-        let uncovered = configurations.uncovered(files);
+        let uncovered = configurations.uncovered(&self.editable_files());
         for routine in census.values_mut() {
             routine.check_signatures();
             for arm in uncovered.iter().filter(|branch| !branch.is_dead).map(|branch| branch.arm) {

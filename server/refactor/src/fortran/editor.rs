@@ -107,7 +107,7 @@ impl Draft {
         match offset {
             _ if offset == line_start || is_blank(code.start..offset, |c| c.is_ascii_digit()) => line_start,
             _ if is_blank(offset..code.end, |c| c == ';') => self.next_line(offset),
-            _ => self.file.text[..offset].trim_end_matches(|c: char| matches!(c, ' ' | '\t' | ';')).len(),
+            _ => self.file.text[..offset].trim_end_matches([' ', '\t', ';']).len(),
         }
     }
 
@@ -121,6 +121,21 @@ impl Draft {
         if !self.insertions.contains(&insertion) {
             self.insertions.push(insertion);
         }
+    }
+
+    /// The start of the compiler directives, such as `!DIR$ IVDEP`, that belong to the statement at `offset`.
+    pub fn before_pragmas(&self, offset: usize) -> usize {
+        let is_pragma = |line: &str| {
+            line.trim_start()
+                .get(1..5)
+                .is_some_and(|word| word.ends_with('$') && self.layout.form.split(line).kind == PhysicalKind::Comment)
+        };
+        let earlier =
+            std::iter::successors(Some(self.line(offset)), |(start, _)| Some(self.line(start.checked_sub(1)?))).skip(1);
+        earlier
+            .take_while(|(_, line)| is_pragma(line) && self.between(offset) == self.line(offset).0)
+            .last()
+            .map_or(offset, |(start, _)| start)
     }
 
     pub fn delete_lines(&mut self, range: Range<usize>) {

@@ -1,11 +1,10 @@
 //! Gives a dummy an intent, in its routine and in every interface of that.
 
-use haloscope_fortran::syntax::{Action, Attributes, Expr};
-use haloscope_fortran::unit::{StmtKind, Symbol, walk};
-use haloscope_fortran::{Entity, ScopeRef};
+use haloscope_fortran::ScopeRef;
+use haloscope_fortran::unit::Symbol;
 use haloscope_ir::Intent;
 
-use super::census::{Call, Survey};
+use super::census::Survey;
 use super::editor::Editor;
 use super::layout::Spelling;
 use super::places::Places;
@@ -29,7 +28,7 @@ pub fn set_intent(routine: ScopeRef<'_>, name: &str, intent: Intent) -> Result<C
             .calls
             .iter()
             .filter(|call| intent != Intent::In && call.site.interface.is_some() && is_alike(&call.caller));
-        if let Some(call) = calls.find(|call| passes_constant(call, position)) {
+        if let Some(call) = calls.find(|call| call.site.constants.contains(&position)) {
             return Err(obstacle(
                 call.site.name_span,
                 format!("this call passes something for `{name}` that cannot be written"),
@@ -45,26 +44,6 @@ pub fn set_intent(routine: ScopeRef<'_>, name: &str, intent: Intent) -> Result<C
         }
     }
     editor.finish()
-}
-
-fn passes_constant(Call { caller, site }: &Call<'_>, position: usize) -> bool {
-    let mut is_constant = false;
-    walk(&caller.body, &mut |statement| {
-        let StmtKind::Action(Action::Call { arguments, callee, .. }) = &statement.kind else { return };
-        let passed = arguments
-            .iter()
-            .zip(&site.arguments)
-            .filter(|(_, (_, own))| callee.span == site.name_span && *own == Some(position));
-        for (argument, _) in passed {
-            is_constant |= argument.value.root().and_then(Expr::name).is_none_or(|name| match caller.lookup(name) {
-                Entity::Symbol(_, symbol) => {
-                    symbol.has(Attributes::PARAMETER) || matches!(symbol.intent, Some((Intent::In, _)))
-                }
-                _ => false,
-            });
-        }
-    });
-    is_constant
 }
 
 fn declare(editor: &mut Editor, scope: ScopeRef<'_>, symbol: &Symbol, intent: Intent) -> Result<(), Obstacle> {

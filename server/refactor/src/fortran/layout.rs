@@ -77,6 +77,8 @@ impl Layout {
 
     /// The lines of a new statement. It may start with a sentinel, or be a comment.
     pub fn statement(&self, text: &str, indent: &str) -> Vec<String> {
+        let (nesting, text) = text.split_at(text.len() - text.trim_start().len());
+        let indent = &format!("{indent}{nesting}");
         let longest = text.split(' ').map(str::len).max().unwrap_or(0);
         let indent = &indent
             [..indent.len().min(self.limit.saturating_sub(longest + 8).max(if self.form.is_fixed() { 6 } else { 0 }))];
@@ -114,14 +116,19 @@ impl Layout {
             let byte = |at: usize| masked.as_bytes()[at - code.start];
             let after = |marks: &[u8]| (start + 1..end).rev().find(|&at| marks.contains(&byte(at - 1)) && fits(&at));
             let before = |marks: &[u8]| (start + 1..end).rev().find(|&at| marks.contains(&byte(at)) && fits(&at));
-            let is_late = |&at: &usize| at > start + (limit - start.min(limit)) / 2;
-            let chosen = preferred
-                .iter()
-                .copied()
-                .rfind(fits)
-                .or(after(b" ").filter(is_late))
-                .or(after(b" ,"))
-                .or(before(b"()%"));
+            // Of the blanks that leave the line a third full, the last among those in the fewest brackets.
+            let depth = |at: usize| {
+                masked[..at - code.start]
+                    .matches(['(', '['])
+                    .count()
+                    .wrapping_sub(masked[..at - code.start].matches([')', ']']).count())
+                    .wrapping_add(limit)
+            };
+            let late = (start + limit.saturating_sub(start) / 3..end)
+                .rev()
+                .filter(|&at| fits(&at) && byte(at - 1) == b' ' && byte(at) != b':');
+            let shallowest = late.min_by_key(|&at| depth(at));
+            let chosen = preferred.iter().copied().rfind(fits).or(shallowest).or(after(b" ,")).or(before(b"()%"));
             let Some(at) = chosen else { break };
             let (head, rest) = (line[..at].trim_end(), line[at..].trim_start());
             let mark = if is_fixed {

@@ -47,6 +47,13 @@ pub(super) fn lifted(scope: ScopeRef<'_>, mut range: Range<usize>, whole: &Range
     range
 }
 
+/// One routine can be written out in several arms of a conditional. Gives the configurations of each such text.
+pub(super) fn by_text<'p>(variants: &[ScopeRef<'p>]) -> impl Iterator<Item = Vec<ScopeRef<'p>>> + use<'p> {
+    let mut texts = indexmap::IndexMap::<_, Vec<_>>::new();
+    variants.iter().for_each(|&scope| texts.entry(scope.last.text_only()).or_default().push(scope));
+    texts.into_values()
+}
+
 impl Places {
     /// `variants` are one routine in several configurations. New declarations follow those that `must_follow`, also
     /// where an include file holds them.
@@ -61,7 +68,7 @@ impl Places {
                 .filter(|_| scope.header.span.file == header.file)
                 .ok_or_else(|| mixed(header))?;
             let place = |span: Span| range_in(scope, span).ok_or_else(|| mixed(span));
-            let after = |span: Span| Ok(place(span).map(|own| [lifted(scope, own.end..own.end, &end).end, own.start])?);
+            let after = |span: Span| place(span).map(|own| [lifted(scope, own.end..own.end, &end).end, own.start]);
             let functions = scope.statement_functions();
             let start = scope
                 .body

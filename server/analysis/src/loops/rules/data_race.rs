@@ -44,13 +44,14 @@ impl<'k> Nest<'_, 'k> {
     fn is_shared_write(&self, touch: &Touch<'k>) -> bool {
         let root = &self.trace.kernel[touch.root];
         let is_unknown = root.role == Role::Outer && root.declared.is_aliased && root.declared.is_structure;
+        let is_inside = |other: &Loop<'_>| {
+            self.own.touches.start <= other.touches.start && other.touches.end <= self.own.touches.end
+        };
         let is_private = || {
             self.parallel.private.contains(&touch.root)
-                || self
-                    .trace
-                    .loops
-                    .iter()
-                    .any(|other| other.counter.as_ref().is_some_and(|counter| counter.var == touch.var))
+                || self.trace.loops.iter().any(|other| {
+                    is_inside(other) && other.counter.as_ref().is_some_and(|counter| counter.var == touch.var)
+                })
         };
         // Text of another configuration may hold the clause that makes it private.
         touch.kind == Use::Write
@@ -58,6 +59,7 @@ impl<'k> Nest<'_, 'k> {
             && !touch.is_exclusive
             && root.role != Role::Carrier
             && !is_unknown
+            && !self.trace.kernel[touch.var].declared.is_fragment
             && !root.declared.has_hidden_uses
             && !is_private()
     }
@@ -87,7 +89,14 @@ impl<'k> Nest<'_, 'k> {
         let (other, distance) = self
             .others(write)
             .filter(|other| matches!(other.kind, Use::Read | Use::Write) && self.is_regular(other))
-            .find_map(|other| Some((other, self.distance(write, other, step)?)))?;
+            .filter_map(|other| Some((other, self.distance(write, other, step)?)))
+            // Lanes all load before any of them stores.
+            .find(|&(other, distance)| {
+                !(self.parallel.is_lockstep
+                    && other.kind == Use::Read
+                    && other.step <= write.step
+                    && distance.signum() == step.signum())
+            })?;
         let verb = if other.kind == Use::Read { "reads" } else { "writes" };
         let name = &self.trace.kernel[self.counter.var].name;
         let message = format!("`{}` {verb} an element that iteration `{name}{distance:+}` writes", quote(other.span));
@@ -144,7 +153,9 @@ impl<'k> Nest<'_, 'k> {
         let is_scalar = write.cells.is_empty() && write.var == write.root;
         let first = self.others(write).find(|other| matches!(other.kind, Use::Read | Use::Write))?;
         let accumulates = first.kind == Use::Read && first.certainty >= Certainty::Partly && first.cells == write.cells;
-        let is_read = self.others(write).any(|other| other.kind == Use::Read && other.certainty >= Certainty::Partly);
+        let is_read = self
+            .others(write)
+            .any(|other| other.kind == Use::Reread || other.kind == Use::Read && other.certainty >= Certainty::Partly);
         let is_shared = match self.parallel.sharing {
             Sharing::All => true,
             Sharing::Arrays => !is_scalar || accumulates && first.step == write.step,
@@ -165,7 +176,11 @@ impl<'k> Nest<'_, 'k> {
             .iter()
             .flat_map(Cell::ends)
             .chain(inner.filter(indexed).flat_map(|counter| [&counter.first, &counter.last]));
-        let stays = !write.cells.contains(&Cell::Any) && places.all(|place| values.varies(place) & own == 0);
+        // An index that was worked out may be the thread's own.
+        let is_named =
+            write.cells.iter().all(|cell| !matches!(cell, Cell::At(index) if values.origin(index) == Origin::Computed));
+        let stays =
+            is_named && !write.cells.contains(&Cell::Any) && places.all(|place| values.varies(place) & own == 0);
         // A condition on the counter, or on a thread's number, may single one iteration out.
         let may_single_out = |guard: &Linear| {
             values.varies(guard) & own != 0

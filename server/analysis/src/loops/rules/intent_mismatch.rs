@@ -54,10 +54,14 @@ pub(super) fn check(trace: &Trace<'_>, report: &mut Vec<Diagnostic>) {
 }
 
 fn written_input(trace: &Trace<'_>, id: VarId) -> Option<Diagnostic> {
-    let is_lent = |touch: &Touch<'_>| trace.of(id).any(|other| other.kind == Use::Lend && other.span == touch.span);
+    let is_lent = |touch: &Touch<'_>| {
+        trace
+            .of(id)
+            .any(|other| other.kind == Use::Lend && other.certainty == Certainty::Surely && other.span == touch.span)
+    };
     let breaks = |touch: &&Touch<'_>| match touch.kind {
         _ if touch.is_indirect => false,
-        Use::Lend => touch.call.is_some_and(|call| call.is_checked),
+        Use::Lend => touch.certainty == Certainty::Surely && touch.call.is_some_and(|call| call.is_checked),
         // A callee with no intent may write only in a mode that this caller never asks for.
         _ => {
             touch.changes()

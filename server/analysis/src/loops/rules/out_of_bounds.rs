@@ -12,7 +12,7 @@ pub(super) fn check(trace: &Trace<'_>, quote: Quote<'_>, report: &mut Vec<Diagno
         matches!(touch.kind, Use::Read | Use::Write) && touch.certainty > Certainty::Perhaps && !touch.is_whole
     };
     for touch in trace.touches.iter().filter(is_checked) {
-        let (var, bounds) = (&trace.kernel[touch.var], &trace.values.bounds[touch.var.0]);
+        let (var, bounds) = (&trace.kernel[touch.var], trace.values.bounds_at(touch));
         for (dimension, side) in
             (0..touch.cells.len()).flat_map(|dimension| [(dimension, Side::Low), (dimension, Side::High)])
         {

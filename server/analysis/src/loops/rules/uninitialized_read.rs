@@ -1,4 +1,4 @@
-use haloscope_ir::{Diagnostic, Intent, Role};
+use haloscope_ir::{Diagnostic, Role};
 
 use super::Quote;
 use crate::loops::Trace;
@@ -8,7 +8,7 @@ use crate::rules::UNINITIALIZED_READ;
 pub(super) fn check(trace: &Trace<'_>, quote: Quote<'_>, report: &mut Vec<Diagnostic>) {
     for (id, var) in trace.kernel.var_ids().map(|id| (id, &trace.kernel[id])) {
         let declared = &var.declared;
-        let is_output = matches!(declared.intent, Some((Intent::Out, _)));
+        let is_output = trace.is_output(id);
         let may_have_value = declared.is_saved
             || declared.is_structure
             || declared.is_aliased

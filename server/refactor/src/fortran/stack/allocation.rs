@@ -95,7 +95,13 @@ impl<'p> Tree<'p> {
             {
                 let mut problems = Problems::default();
                 let wide = self.allocations_for(&range, &mut problems);
-                if problems.is_empty() {
+                // Otherwise the driver would run through the loop twice, and to its end.
+                let below =
+                    self.needs.below(&wide.iter().flat_map(|own| own.needs.iter().copied()).collect::<Vec<_>>());
+                let mut terms =
+                    below.into_iter().flat_map(|need| &self.needs[need].arrays).flat_map(|array| array.terms());
+                let is_own = |part: &Term| matches!(part, Term::Counter(counter) if counter.span.file == self.driver().variants[0].header.span.file && range.contains(&counter.span.range().start));
+                if problems.is_empty() && !terms.any(|term| term.any(&is_own)) {
                     allocations.retain(|own| !is_inside(own));
                     allocations.extend(wide);
                 }
@@ -115,6 +121,7 @@ impl<'p> Tree<'p> {
             let mut untracked = self.conditional_writes(self.driver(), range);
             untracked.extend(self.written_by_callees(driver, body));
             let mut walker = Walker::new(driver, self.writes(driver), untracked);
+            walker.is_driver = true;
             outer.iter().for_each(|statement| walker.enter(statement));
             let sites = walker.sites(body).into_iter().filter(|site| self.need_of.contains_key(&site.callee.path()));
             calls.extend(sites.map(|site| DriverCall { driver, site }));
@@ -151,6 +158,7 @@ impl<'p> Tree<'p> {
             }
             let owner = match calls.iter().all(DriverCall::is_serial) {
                 true => Some((Slot::Single, Vec::new())),
+                false if !calls.iter().all(DriverCall::can_be_given_slot) => None,
                 false if is_threaded => calls
                     .iter()
                     .all(|call| !call.parallel_loops().is_empty() || call.site.statement.label.is_none())
@@ -158,7 +166,10 @@ impl<'p> Tree<'p> {
                 false => self.slots_by_iteration(&calls, &needs, &view),
             };
             let Some((slot, loops)) = owner else {
-                problems.routines.push(pin(&calls[0], "the driver calls it in parallel, where neither a loop nor a thread's number tells the callers apart"));
+                problems.routines.push(pin(
+                    &calls[0],
+                    "the driver calls it in a parallel construct whose callers cannot each be given a slot",
+                ));
                 continue;
             };
             // Two loop nests of one region can run at once, and columns that share a slot must all use it alike.
@@ -215,6 +226,19 @@ impl<'p> Tree<'p> {
                 })
             };
             written.extend(self.writes(scope).within(&scope.body).into_iter().filter(is_global));
+            let (kernel, own) = (&lowered.kernel, self.writes(scope).within(&scope.body));
+            let commons = kernel.vars.iter().filter(|var| {
+                var.declared.key.starts_with('/') && own.iter().any(|write| write.path == var.declared.key)
+            });
+            written.extend(commons.map(|var| Write::any_common(var.span)));
+            // The other configurations of a file outside the program are not looked at.
+            let is_outside = !scope.program.search.is_member(&scope.unit.file.path);
+            let hidden = lowered
+                .kernel
+                .vars
+                .iter()
+                .filter(|var| is_outside && var.role == Role::Outer && var.declared.has_hidden_uses);
+            written.extend(hidden.map(|var| Write { path: var.declared.key.clone(), moves: true }));
         }
         written.extend(is_open.then(Write::any_global));
         written.sort_by(|a, b| a.path.cmp(&b.path));
@@ -244,7 +268,16 @@ impl<'p> Tree<'p> {
                     Some((*statement, counter.clone().filter(|counter| is_counted(statement) && is_usable(counter))?))
                 })
                 .collect::<Option<Vec<_>>>()?;
-            (loops.len() == spans.len() && call.is_told_apart_by_loops()).then_some(loops)
+            // An inner `DEFAULT` clause knows nothing of the variables in an outer loop's bounds.
+            let is_literal =
+                |(_, counter): &(&Stmt, Term)| matches!(counter.parts()[..], [Term::Integer(_), _, Term::Integer(_)]);
+            let is_nameable = loops.iter().all(is_literal)
+                || call
+                    .directives()
+                    .filter(|directive| directive.is_compute())
+                    .skip(1)
+                    .all(|inner| inner.default().is_none());
+            (loops.len() == spans.len() && is_nameable && call.is_told_apart_by_loops()).then_some(loops)
         };
         let variants = calls.iter().map(loops_of).collect::<Option<Vec<_>>>()?;
         let mut loops = variants

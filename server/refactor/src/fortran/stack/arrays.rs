@@ -104,13 +104,14 @@ pub(super) fn why_array_stays(routine: ScopeRef<'_>, scope: ScopeRef<'_>, symbol
     Some(match own.category {
         _ if routine.result() == Some(name) => "it is the function's result",
         _ if symbol.value.is_some() => "it keeps its values between calls",
+        Some(Category::Character) if symbol.length.as_ref().is_some_and(|length| scope.integer(length).is_none()) => {
+            "its length is not a constant"
+        }
         _ if !symbol.shape.iter().flatten().any(|dimension| varies(scope, dimension)) => "its size is a constant",
         _ if scope != routine => "it is declared in a `BLOCK`",
         _ if symbol.is_conditional => "only some configurations declare it",
         None => "its type is not known",
-        Some(Category::Character) if symbol.length.as_ref().is_some_and(|length| scope.integer(length).is_none()) => {
-            "its length is not a constant"
-        }
+
         Some(Category::Derived)
             if own.is_polymorphic || !own.definition.is_some_and(|definition| is_plain(definition, 0)) =>
         {
@@ -125,7 +126,7 @@ pub(super) fn why_array_stays(routine: ScopeRef<'_>, scope: ScopeRef<'_>, symbol
             "a directive names it, which it cannot do with a Cray pointee"
         }
         _ if users.any(|user| is_in_strict_region(user, &scope.key(name))) => {
-            "it is used under a `DEFAULT` clause, which would apply to its pointer"
+            "it is used in a task or under a `DEFAULT` clause, whose rules would apply to its pointer"
         }
         _ => return None,
     })
@@ -134,9 +135,15 @@ pub(super) fn why_array_stays(routine: ScopeRef<'_>, scope: ScopeRef<'_>, symbol
 /// Whether `expr` holds something that is known to be a variable.
 fn varies(scope: ScopeRef<'_>, expr: &Expr) -> bool {
     match &expr.kind {
-        ExprKind::Name(name) => {
-            matches!(scope.lookup(name), Entity::Symbol(_, symbol) if !symbol.has(Attributes::PARAMETER | Attributes::INTRINSIC))
-        }
+        ExprKind::Name(name) => match scope.lookup(name) {
+            Entity::Symbol(_, symbol) => !symbol.has(Attributes::PARAMETER | Attributes::INTRINSIC),
+            // An internal procedure sees the implicit variables of its host.
+            entity => {
+                matches!(entity, Entity::Undeclared)
+                    && !scope.means_intrinsic(name)
+                    && scope.parent().is_some_and(|host| host.has_body())
+            }
+        },
         _ => expr.children().into_iter().any(|child| varies(scope, child)),
     }
 }
@@ -150,6 +157,7 @@ fn is_plain(definition: ScopeRef<'_>, depth: usize) -> bool {
             && (!is_nested || own.definition.is_some_and(|inner| is_plain(inner, depth + 1)))
     };
     let is_known = depth < 32
+        && definition.header.list.is_none()
         && definition.hidden.is_empty()
         && definition.faults.is_empty()
         && !definition.bindings.contains_key("");
@@ -160,8 +168,10 @@ fn is_plain(definition: ScopeRef<'_>, depth: usize) -> bool {
 }
 
 fn is_in_strict_region(user: ScopeRef<'_>, key: &str) -> bool {
-    let mut strict =
-        user.directives.iter().filter(|directive| directive.default().is_some_and(|default| default != "shared"));
+    let mut strict = user.directives.iter().filter(|directive| {
+        directive.default().is_some_and(|default| default != "shared")
+            || matches!(&*directive.name, "task" | "taskloop" | "taskloopsimd")
+    });
     strict.any(|directive| {
         let lowered = user.program.lowered(user.id());
         let mut mentions = lowered

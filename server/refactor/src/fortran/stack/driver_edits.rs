@@ -3,7 +3,7 @@
 use haloscope_fortran::ScopeRef;
 use haloscope_fortran::syntax::Directive;
 use haloscope_fortran::text::Model;
-use haloscope_fortran::unit::Stmt;
+use haloscope_fortran::unit::{Stmt, StmtKind};
 use haloscope_ir::{Name, Span};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::allocation::Allocation;
 use super::names::Names;
 use super::regions::is_parallel;
-use super::size_text::Writer;
+use super::size_text::{Writer, block};
 use super::slots::{DriverCall, Slot};
 use super::term::Term;
 use super::tree::Tree;
@@ -79,9 +79,26 @@ impl<'p> Edits<'_, 'p> {
     fn allocate(&mut self, tree: &Tree<'p>, depth: usize) -> String {
         let (own, memory, size) = (self.own, self.variables.memory.clone(), self.variables.size.clone());
         let (mut before, bytes) = self.writer.size(&tree.needs, &own.needs, &size);
+        // A loop without iterations evaluates none of its calls' arguments.
+        let below = tree.needs.below(&own.needs);
+        if below
+            .into_iter()
+            .flat_map(|need| &tree.needs[need].arrays)
+            .flat_map(|array| array.terms())
+            .any(Term::can_fail)
+            && let Some(condition) = self.has_iterations()
+        {
+            before = [vec![format!("{size} = 0")], block(format!("if ({condition}) then"), before, "end if")].concat();
+        }
         let counts = match own.slot {
             Slot::Thread => vec![self.count_threads(&mut before)],
-            _ => own.loops.iter().rev().map(|(_, counter)| self.writer.iterations(counter)).collect(),
+            _ => own
+                .loops
+                .iter()
+                .enumerate()
+                .rev()
+                .map(|(depth, (_, counter))| self.writer.iterations(counter, depth, &mut before))
+                .collect(),
         };
         // The spare words let a slot start on a boundary, and give an empty one an address.
         before.push(format!("allocate({memory}({size}/8 + {}, {}))", ALIGNMENT / 8, self.padded(counts)));
@@ -93,6 +110,19 @@ impl<'p> Edits<'_, 'p> {
             if own.calls.iter().any(|call| call.is_on_device(model)) {
                 before.push(format!("{start}{memory})"));
                 after.insert(0, end.to_owned());
+            }
+        }
+        // Work that is still under way uses the memory.
+        for (model, clause, wait) in
+            [(Model::OpenAcc, "async", "!$acc wait"), (Model::OpenMp, "nowait", "!$omp taskwait")]
+        {
+            let mut directives = own
+                .calls
+                .iter()
+                .flat_map(DriverCall::directives)
+                .filter(|directive| directive.model == model && directive.is_compute());
+            if directives.any(|directive| directive.clause(clause).is_some()) {
+                after.insert(0, wait.to_owned());
             }
         }
         if own.calls.iter().all(DriverCall::is_serial) {
@@ -107,9 +137,28 @@ impl<'p> Edits<'_, 'p> {
             draft.replace(label.span.range(), " ".repeat(label.span.range().len()));
         }
         let depth = depth.min(50) as u8;
-        draft.insert(own.range.start, Order::Allocate as u8 + depth, &indent, &self.writer.names.spelt(before));
+        draft.insert(
+            draft.before_pragmas(own.range.start),
+            Order::Allocate as u8 + depth,
+            &indent,
+            &self.writer.names.spelt(before),
+        );
         draft.insert(own.range.end, Order::Free as u8 - depth, &indent, &self.writer.names.spelt(after));
         bytes
+    }
+
+    /// That some call's outermost parallel loop runs. `None` if a call has none.
+    fn has_iterations(&mut self) -> Option<String> {
+        let own = self.own;
+        let mut tests = Vec::new();
+        for call in &own.calls {
+            let (_, Some(Term::Counter(counter))) = call.parallel_loops().first()? else { return None };
+            let count = Some(Term::count(counter.bounds.clone()))
+                .filter(|count| call.site.is_steady(count) && !count.any(&|part| matches!(part, Term::Counter(_))))?;
+            tests.push(format!("{} > 0", self.writer.term(&count, &[])));
+        }
+        tests.dedup();
+        Some(tests.join(" .or. "))
     }
 
     /// That of the first statement which the allocation spans.
@@ -182,13 +231,7 @@ impl<'p> Edits<'_, 'p> {
             .find(|outer| outer.construct().is_some_and(|construct| construct.is_inline))
             .unwrap_or(call.site.statement);
         let inner = owner.and_then(|owner| {
-            owner
-                .construct()?
-                .arms
-                .first()?
-                .body
-                .iter()
-                .find(|inner| !matches!(inner.kind, haloscope_fortran::unit::StmtKind::Directive(_)))
+            owner.construct()?.arms.first()?.body.iter().find(|inner| !matches!(inner.kind, StmtKind::Directive(_)))
         });
         let place = |span| range_in(call.driver, span).unwrap_or_default();
         let offset = owner.map_or(place(alone.span).start, |owner| {

@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 use super::names::Names;
 use super::tree::Tree;
 use super::{ALIGNMENT, Order};
-use crate::fortran::census::{Call, Routine};
+use crate::fortran::census::Call;
 use crate::fortran::editor::Editor;
 use crate::fortran::layout::Spelling;
-use crate::fortran::places::{Places, range_in};
+use crate::fortran::places::{Places, by_text, lifted, range_in};
 use crate::fortran::{Obstacle, obstacle};
 
 /// A message that is longer may not fit on a line in fixed form.
@@ -24,16 +24,15 @@ pub(super) fn edit(tree: &Tree<'_>, passed: &FxHashMap<Span, Name>, editor: &mut
     let (mut dummies, mut copies) = (FxHashMap::default(), FxHashMap::default());
     for (path, routine) in routines() {
         let dummy = Names::new(&[&routine.variants[..], &routine.interfaces].concat()).fresh("ydstack");
-        let mut names = Names::new(&routine.variants);
-        names.reserve(&dummy);
+
         let moved: Vec<_> = tree.moved(path).collect();
-        copies.insert(path, edit_routine(routine, &mut names, &dummy, &moved, editor)?);
-        let mut interfaces = IndexMap::<_, Vec<_>>::new();
-        routine
-            .interfaces
-            .iter()
-            .for_each(|&interface| interfaces.entry(interface.last.text_only()).or_default().push(interface));
-        for variants in interfaces.values() {
+        for text in by_text(&routine.variants) {
+            let mut names = Names::new(&routine.variants);
+            names.reserve(&dummy);
+            copies.insert(path, edit_routine(&text, &mut names, &dummy, &moved, editor)?);
+        }
+        for variants in by_text(&routine.interfaces) {
+            let variants = &variants[..];
             let mut names = Names::new(variants);
             let declaration = format!("type({}), intent(in) :: {dummy}", names.stack_type());
             add_dummy(variants, &names, &dummy, editor)?;
@@ -141,16 +140,15 @@ pub(super) fn declare(
 
 /// Gives the name of the routine's own copy of the stack.
 fn edit_routine(
-    routine: &Routine<'_>,
+    variants: &[ScopeRef<'_>],
     names: &mut Names<'_>,
     dummy: &Name,
     moved: &[&Name],
     editor: &mut Editor,
 ) -> Result<Name, Obstacle> {
-    let scope = routine.variants[0];
-    let places = Places::of(&routine.variants, |declare| {
-        declare.entities.iter().any(|entity| moved.contains(&&entity.name.name))
-    })?;
+    let scope = variants[0];
+    let places =
+        Places::of(variants, |declare| declare.entities.iter().any(|entity| moved.contains(&&entity.name.name)))?;
     let (stack_type, copy) = (names.stack_type(), names.fresh("ylstack"));
     let mut declarations =
         vec![format!("type({stack_type}), intent(in) :: {dummy}"), format!("type({stack_type}) :: {copy}")];
@@ -168,15 +166,15 @@ fn edit_routine(
     }
     if !moved.is_empty() {
         let mut own = Spelling::of(scope);
-        own.keep(scope, routine.name(), scope.header.name.span);
-        let name = own.apply(routine.name());
+        own.keep(scope, scope.name(), scope.header.name.span);
+        let name = own.apply(scope.name());
         let message = Some(format!("'stack overflow in {name}'")).filter(|message| message.len() <= MAX_MESSAGE);
         statements.push(format!(
             "if ({copy}%l > {copy}%u) error stop {}",
             message.unwrap_or(format!("'stack overflow in ' // '{name}'"))
         ));
     }
-    add_dummy(&routine.variants, names, dummy, editor)?;
+    add_dummy(variants, names, dummy, editor)?;
     declare(scope, &places, names, declarations, editor);
     move_routine_directive(scope, &places, editor);
     let draft = editor.at(scope, scope.header.span);
@@ -201,7 +199,7 @@ fn move_routine_directive(scope: ScopeRef<'_>, places: &Places, editor: &mut Edi
             continue;
         };
         let end = range_in(scope, scope.last).unwrap_or_default();
-        if crate::fortran::places::lifted(scope, range.end..range.end, &end).is_empty() {
+        if lifted(scope, range.end..range.end, &end).is_empty() {
             editor.at(scope, directive.span).move_lines(range, places.declarations[0], Order::Directive as u8);
         }
     }

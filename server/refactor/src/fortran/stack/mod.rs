@@ -128,6 +128,8 @@ fn why_driver_cannot_allocate(variants: &[ScopeRef<'_>]) -> Option<Obstacle> {
                 && matches!(&*directive.name, "routine" | "declaretarget")
                 && directive.arguments.iter().all(|name| name == driver.name())
         });
+        let is_run_by_team =
+            !driver.directives.is_empty() && !driver.directives.iter().any(|directive| directive.is_compute());
         let reason = match driver.faults.first() {
             Some(fault) if fault.kind == FaultKind::MissingInclude => {
                 format!("the driver's include file `{}` was not found", fault.message)
@@ -135,6 +137,9 @@ fn why_driver_cannot_allocate(variants: &[ScopeRef<'_>]) -> Option<Obstacle> {
             Some(fault) => format!("the driver could not be read: {}", fault.message),
             None if driver.header.is_pure || driver.header.is_elemental => {
                 "the driver is pure, and so cannot take an address".to_owned()
+            }
+            None if driver.saves_all && is_run_by_team => {
+                "the driver saves all its variables, so the threads that call it would share the stack".to_owned()
             }
             None if is_on_device => "the driver itself runs on the device".to_owned(),
             None if driver.has_loose_directive => {

@@ -12,7 +12,7 @@ pub(super) const NAME: &str = "stack_mod";
 pub const FILE_NAME: &str = "stack_mod.F90";
 
 /// All that the new statements can call. Where a variable hides one, it is imported under another name.
-pub(super) const INTRINSICS: [&str; 27] = [
+pub(super) const INTRINSICS: [&str; 26] = [
     "abs",
     "ceiling",
     "cmplx",
@@ -24,7 +24,6 @@ pub(super) const INTRINSICS: [&str; 27] = [
     "loc",
     "logical",
     "max",
-    "maxval",
     "merge",
     "min",
     "mod",

@@ -1,6 +1,7 @@
 //! The new names of one routine. Each is the conventional one wherever that is free.
 
-use haloscope_fortran::unit::walk;
+use haloscope_fortran::syntax::{Attributes, Head, ScopeKind};
+use haloscope_fortran::unit::{Stmt, walk};
 use haloscope_fortran::{Entity, ScopeRef};
 use haloscope_ir::Name;
 use indexmap::IndexMap;
@@ -17,6 +18,7 @@ pub(super) struct Names<'p> {
     chosen: IndexMap<String, Name>,
     /// For each module, the local name of each of its names.
     imports: IndexMap<Name, IndexMap<Name, Name>>,
+    kept_imports: Vec<(Name, Name)>,
     pub spelling: Spelling,
 }
 
@@ -45,17 +47,14 @@ impl<'p> Names<'p> {
                         .cloned(),
                 );
             }
-            pending.extend(
-                scope
-                    .children()
-                    .filter(|child| !child.is_interface && child.kind() != haloscope_fortran::syntax::ScopeKind::Type),
-            );
+            pending.extend(scope.children().filter(|child| !child.is_interface && child.kind() != ScopeKind::Type));
         }
         Names {
             scopes: scopes.to_vec(),
             taken,
             chosen: IndexMap::new(),
             imports: IndexMap::new(),
+            kept_imports: Vec::new(),
             spelling: Spelling::of(scopes[0]),
         }
     }
@@ -90,11 +89,26 @@ impl<'p> Names<'p> {
         if let Some(known) = self.imports.get(module).and_then(|names| names.get(name)) {
             return known.clone();
         }
-        let local = if self.is_free(&name.into()) {
-            self.fresh(name)
-        } else {
-            self.fresh(&format!("{name}_{}", self.imports.get_index_of(module).unwrap_or(self.imports.len()) + 1))
+        let is_it = |scope: &ScopeRef<'_>| match scope.lookup(&name.into()) {
+            Entity::Foreign { module: own, name: remote } => own.name == module && remote == name,
+            Entity::Symbol(owner, symbol) => owner.name() == module && symbol.name.name == name,
+            _ => false,
         };
+        let has_header = self
+            .scopes
+            .iter()
+            .flat_map(|scope| &scope.unit.provenance.includes)
+            .any(|include| include.prefix().is_some_and(|prefix| name.starts_with(prefix)));
+        // To rename a name takes it away from a `USE` of the whole module, unless it is also asked for as it is.
+        if self.scopes.iter().any(is_it) {
+            self.kept_imports.push((module.into(), name.into()));
+        }
+        let is_plain = self.is_free(&name.into()) && !has_header;
+        let local = self.fresh(&if is_plain {
+            name.to_owned()
+        } else {
+            format!("stk{}_{name}", self.imports.get_index_of(module).unwrap_or(self.imports.len()) + 1)
+        });
         self.imports.entry(module.into()).or_default().insert(name.into(), local.clone());
         local
     }
@@ -103,7 +117,7 @@ impl<'p> Names<'p> {
     pub fn hides(&self, intrinsic: &str) -> bool {
         let name = Name::from(intrinsic);
         let is_declared = |scope: &ScopeRef<'_>| match scope.lookup(&name) {
-            Entity::Symbol(_, symbol) => !symbol.has(haloscope_fortran::syntax::Attributes::INTRINSIC),
+            Entity::Symbol(_, symbol) => !symbol.has(Attributes::INTRINSIC),
             entity => !matches!(entity, Entity::Undeclared | Entity::Doubtful { .. }),
         };
         self.taken.contains(&name) || self.scopes.iter().any(is_declared)
@@ -131,6 +145,7 @@ impl<'p> Names<'p> {
             let names: Vec<_> = names
                 .iter()
                 .map(|(remote, local)| if remote == local { local.to_string() } else { format!("{local} => {remote}") })
+                .chain(self.kept_imports.iter().filter(|(own, _)| own == module).map(|(_, name)| name.to_string()))
                 .collect();
             self.spelling.apply(&format!(
                 "{}use {module}, only: {}",
@@ -147,8 +162,7 @@ impl<'p> Names<'p> {
 }
 
 /// The names that a construct gives a meaning of its own.
-pub(super) fn aliases(statement: &haloscope_fortran::unit::Stmt) -> Vec<Name> {
-    use haloscope_fortran::syntax::Head;
+pub(super) fn aliases(statement: &Stmt) -> Vec<Name> {
     match statement.construct().map(|construct| &construct.head) {
         Some(Head::Associate(pairs)) => pairs.iter().map(|(name, _)| name.name.clone()).collect(),
         Some(Head::Type(name, _)) => vec![name.name.clone()],

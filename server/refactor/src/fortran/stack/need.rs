@@ -55,6 +55,10 @@ impl Needs {
     }
 
     pub fn add(&mut self, mut need: Need) -> NeedId {
+        need.arrays
+            .iter_mut()
+            .flat_map(|array| &mut array.extents)
+            .for_each(|extent| *extent = unclamped(extent).clone());
         need.callees.sort_unstable();
         need.callees.dedup();
         self.0.insert_full(need).0
@@ -101,5 +105,15 @@ impl Needs {
             seen.insert(own, self.add(carried));
         }
         seen[&id]
+    }
+}
+
+/// Every extent is clamped where it is multiplied.
+fn unclamped(extent: &Term) -> &Term {
+    match extent {
+        Term::Call(name, arguments) if name == "max" && matches!(arguments[..], [(_, Term::Integer(0)), _]) => {
+            unclamped(&arguments[1].1)
+        }
+        _ => extent,
     }
 }

@@ -38,6 +38,12 @@ pub(super) struct Site<'p> {
 }
 
 impl Write {
+    /// A common block that is spelt out anew may give its memory other names. One from an include file does not.
+    pub fn any_common(declaration: Span) -> Write {
+        let home = if declaration.call.is_some() { format!("{}:", declaration.file.0) } else { "own".to_owned() };
+        Write { path: format!("/@{home}").into(), moves: true }
+    }
+
     /// What a procedure that is chosen at run time may write.
     pub fn any_global() -> Write {
         Write { path: Name::default(), moves: true }
@@ -57,7 +63,13 @@ impl Writes {
                     || !part.is_empty()
                     || declared.is_structure
                     || touch.is_whole && declared.is_allocatable,
-                path: format!("{}{part}", declared.key).trim_end_matches('%').into(),
+                // A fragment counts as all that it is a piece of.
+                path: format!("{}{part}", declared.key)
+                    .split("%%")
+                    .next()
+                    .unwrap_or_default()
+                    .trim_end_matches('%')
+                    .into(),
             });
             writes.entry(touch.statement).or_default().extend(paths.map(|write| (write, is_own_call)));
         }
@@ -75,15 +87,23 @@ impl Writes {
     }
 }
 
+/// Whether the path `inner` is `outer`, or a component of it.
+fn holds(outer: &str, inner: &str) -> bool {
+    inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('%'))
+}
+
 /// Whether `term` still has the value that it had before the `written` variables were.
 pub(super) fn is_steady(term: &Term, written: &[Write]) -> bool {
     let (named, needs_bounds_only) = if let Term::Bound(_, array, _) = term { (&**array, true) } else { (term, false) };
     let Some(path) = named.path() else { return term.parts().into_iter().all(|part| is_steady(part, written)) };
     // The key of a variable in a common block also says which declaration it is.
-    let path = if path.starts_with('/') { path.split('@').next().unwrap_or_default() } else { &path };
-    let holds = |outer: &str, inner: &str| {
-        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('%'))
-    };
+    let (path, home) = path.split_once('@').filter(|_| path.starts_with('/')).unwrap_or((&path, ""));
+    if !home.is_empty()
+        && written.iter().any(|write| write.path.strip_prefix("/@").is_some_and(|other| !home.starts_with(other)))
+    {
+        return false;
+    }
+
     let is_hit = |write: &Write| {
         holds(&write.path, path) && (write.moves || !needs_bounds_only)
             || holds(path, &write.path) && !needs_bounds_only
@@ -133,7 +153,14 @@ impl Site<'_> {
                     given(array).filter(|value| value.extents.len() == 1 && subscripts.len() == 1)?.term.clone()?;
                 Some(Term::Element(Rc::new(vector), vec![self.bind(&subscripts[0])?]))
             }
-            _ => term.map(&mut |part| self.bind(part)),
+            _ => {
+                let bound = term.map(&mut |part| self.bind(part))?;
+                let known = bound
+                    .plain_path()
+                    .filter(|_| matches!(bound, Term::Member(..)))
+                    .and_then(|path| self.values.get(&*path));
+                known.map_or(Some(bound), |value| value.term.clone())
+            }
         }
     }
 }
@@ -145,6 +172,9 @@ pub(super) struct Walker<'a, 'p> {
     written: Vec<Write>,
     /// Assignments to these are not followed.
     untracked: Vec<Write>,
+    pub is_driver: bool,
+    /// The branch in which the sizes are worked out.
+    branch: Option<u32>,
     is_conditional: bool,
     nest: Vec<(&'p Stmt, Option<Term>)>,
     sites: Vec<Site<'p>>,
@@ -159,6 +189,8 @@ impl<'a, 'p> Walker<'a, 'p> {
             names: Translator::new(routine),
             written: untracked.clone(),
             untracked,
+            is_driver: false,
+            branch: routine.branch,
             is_conditional: false,
             nest: Vec::new(),
             sites: Vec::new(),
@@ -180,6 +212,9 @@ impl<'a, 'p> Walker<'a, 'p> {
         if has_goto {
             self.untracked.extend(self.writes.within(body));
             (self.written, self.is_conditional) = (self.untracked.clone(), true);
+        }
+        if let ([only], true) = (body, self.is_driver) {
+            self.branch = only.branch;
         }
         self.block(body);
         self.sites
@@ -229,15 +264,15 @@ impl<'a, 'p> Walker<'a, 'p> {
 
     fn write<'w>(&mut self, writes: impl IntoIterator<Item = &'w Write>) {
         for write in writes {
-            self.names.assigned.remove(&write.path);
+            self.names.assigned.retain(|key, _| !holds(&write.path, key));
             if !self.written.contains(write) {
                 self.written.push(write.clone());
             }
         }
     }
 
-    fn assign(&mut self, name: &Name, value: Option<Term>) {
-        let key = self.names.integer_key(name).filter(|key| self.untracked.iter().all(|write| write.path != *key));
+    fn assign(&mut self, key: Option<Name>, value: Option<Term>) {
+        let key = key.filter(|key| self.untracked.iter().all(|write| !holds(&write.path, key)));
         self.names.assigned.extend(key.zip(value));
     }
 
@@ -246,10 +281,15 @@ impl<'a, 'p> Walker<'a, 'p> {
         for statement in body {
             match &statement.kind {
                 StmtKind::Action(Action::Assign { target, value }) => {
+                    let key = match &target.kind {
+                        ExprKind::Name(name) => self.names.integer_key(name),
+                        ExprKind::Member(..) => self.names.member_key(target),
+                        _ => None,
+                    };
                     let term =
-                        target.name().and_then(|_| self.names.scalar(value)).filter(|_| self.names.is_integer(value));
+                        key.as_ref().and_then(|_| self.names.scalar(value)).filter(|_| self.names.is_integer(value));
                     self.write(writes.at(statement));
-                    target.name().into_iter().for_each(|name| self.assign(name, term.clone()));
+                    self.assign(key, term);
                 }
                 StmtKind::Action(Action::Call { callee, arguments, .. }) => {
                     // A function among the arguments runs first.
@@ -301,7 +341,7 @@ impl<'a, 'p> Walker<'a, 'p> {
             callee,
             values,
             written: self.written.clone(),
-            is_conditional: self.is_conditional,
+            is_conditional: self.is_conditional || statement.branch != self.branch,
             nest: self.nest.clone(),
         });
     }
@@ -314,21 +354,28 @@ impl<'a, 'p> Walker<'a, 'p> {
         let term = counter.and_then(|control| {
             let step = control.step.as_ref().map_or(Some(Term::Integer(1)), |step| self.names.scalar(step))?;
             let bounds = [self.names.scalar(&control.first)?, self.names.scalar(&control.last)?, step];
-            Some(Term::Counter(Rc::new(Counter { span: statement.span, name: control.index.name.clone(), bounds })))
+            Some(Term::Counter(Rc::new(Counter {
+                span: statement.span,
+                name: control.index.name.clone(),
+                bounds,
+                is_certain: self.is_driver && !self.is_conditional,
+            })))
         });
         self.write(writes.at(statement));
         self.open(&construct.head, &inside);
         if construct.head.is_loop() {
             self.write(&inside);
         }
-        counter.into_iter().for_each(|control| self.assign(&control.index.name, term.clone()));
+        counter.into_iter().for_each(|control| self.assign(self.names.integer_key(&control.index.name), term.clone()));
         let is_sequence = matches!(construct.head, Head::Associate(_) | Head::Block(_));
-        let is_spread = construct.directives.iter().any(|&index| self.routine.directives[index].spreads_iterations());
+        // The driver tests whether a parallel loop has iterations before it works a size out.
+        let is_guarded = term.is_some()
+            && construct.directives.iter().any(|&index| self.routine.directives[index].spreads_iterations());
         let (assigned, written, mut jumps) = (self.names.assigned.clone(), self.written.clone(), false);
         self.nest.push((statement, term));
         for arm in &construct.arms {
             (self.names.assigned, self.written) = (assigned.clone(), written.clone());
-            self.is_conditional = was_conditional || !is_sequence && !is_spread;
+            self.is_conditional = was_conditional || !is_sequence && !is_guarded;
             self.block(&arm.body);
             walk(&arm.body, &mut |inner| {
                 jumps |= matches!(&inner.kind, StmtKind::Action(Action::Jump(jump, _)) if !matches!(jump, Jump::Stop))

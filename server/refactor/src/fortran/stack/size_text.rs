@@ -19,6 +19,21 @@ pub(super) struct Writer<'a, 'p> {
     pub declared: &'a mut IndexMap<String, Vec<Name>>,
 }
 
+/// A `value` that holds after some `statements`, and the same as an `expression` alone.
+#[derive(PartialEq, Eq, Hash)]
+struct Computed {
+    statements: Vec<String>,
+    value: String,
+    expression: String,
+}
+
+pub(super) fn block(head: String, body: Vec<String>, end: &str) -> Vec<String> {
+    std::iter::once(head)
+        .chain(body.into_iter().map(|statement| format!("  {statement}")))
+        .chain([end.to_owned()])
+        .collect()
+}
+
 impl Writer<'_, '_> {
     pub fn variable(&mut self, wanted: &str, type_text: &str) -> Name {
         let (name, list) = (self.names.fresh(wanted), self.declared.entry(type_text.to_owned()).or_default());
@@ -49,12 +64,13 @@ impl Writer<'_, '_> {
         })
     }
 
-    /// The most that `value` is in any iteration of the loops that `terms` depend on. It must be a 64-bit integer.
+    /// The most that `value` is in any iteration of the loops that `terms` depend on.
     fn most<'t>(
         &mut self,
         terms: impl Iterator<Item = &'t Term>,
+        variable: &str,
         value: impl FnOnce(&mut Self, &[(&Term, Name)]) -> String,
-    ) -> String {
+    ) -> Computed {
         let mut counters = Vec::<(&Term, Name)>::new();
         for term in terms {
             term.walk(&mut |part| {
@@ -65,26 +81,37 @@ impl Writer<'_, '_> {
                 }
             });
         }
-        let mut text = value(self, &counters);
+        let mut expression = value(self, &counters);
+        if counters.is_empty() {
+            return Computed { statements: Vec::new(), value: expression.clone(), expression };
+        }
+        // A compiler would expand an implied loop with constant bounds, so the statements use a real one.
+        let (variable, max) = (self.variable(variable, "integer(kind=8)"), self.names.intrinsic("max"));
+        let mut statements = vec![format!("{variable} = {max}({variable}, {expression})")];
         for (counter, name) in counters.iter().rev() {
             let bounds: Vec<_> = counter.parts().into_iter().map(|bound| self.term(bound, &counters)).collect();
-            text = format!("({text}, {name} = {})", bounds[..if bounds[2] == "1" { 2 } else { 3 }].join(", "));
+            let control = format!("{name} = {}", bounds[..if bounds[2] == "1" { 2 } else { 3 }].join(", "));
+            expression = format!("({expression}, {control})");
+            statements = block(format!("do {control}"), statements, "end do");
         }
-        if counters.is_empty() { text } else { format!("{}([0_8, {text}])", self.names.intrinsic("maxval")) }
+        statements.insert(0, format!("{variable} = 0"));
+        Computed { statements, value: variable.to_string(), expression: format!("maxval([0_8, {expression}])") }
     }
 
-    /// The most iterations that a loop has.
-    pub fn iterations(&mut self, counter: &Term) -> String {
+    /// The most iterations that a loop has. The statements that work that out are added to `statements`.
+    pub fn iterations(&mut self, counter: &Term, depth: usize, statements: &mut Vec<String>) -> String {
         let Term::Counter(own) = counter else { return "1".to_owned() };
         let count = Term::count(own.bounds.clone());
-        self.most(std::iter::once(&count), |writer, counters| {
+        let computed = self.most(std::iter::once(&count), &format!("istnum{}", depth + 1), |writer, counters| {
             writer.term(&count, counters) + if counters.is_empty() { "" } else { " + 0_8" }
-        })
+        });
+        statements.extend(computed.statements);
+        computed.value
     }
 
-    fn bytes(&mut self, array: &Array) -> String {
-        self.most(array.terms(), |writer, counters| {
-            let extents: Vec<_> = array.extents.iter().map(|extent| writer.term(unclamped(extent), counters)).collect();
+    fn bytes(&mut self, array: &Array) -> Computed {
+        self.most(array.terms(), "istmax", |writer, counters| {
+            let extents: Vec<_> = array.extents.iter().map(|extent| writer.term(extent, counters)).collect();
             let [storage_size, product, max] = ["storage_size", "product", "max"].map(|name| writer.names.intrinsic(name));
             let (sample, extents) = (writer.term(&array.sample, counters), extents.join(", "));
             format!("({storage_size}({sample})/8*{product}({max}(0_8, [integer(8) :: {extents}])) + {})/{ALIGNMENT}*{ALIGNMENT}", ALIGNMENT - 1)
@@ -92,10 +119,18 @@ impl Writer<'_, '_> {
     }
 
     /// One summand for each type and shape.
-    fn summands(&mut self, arrays: &[Array]) -> Vec<String> {
+    fn summands(&mut self, arrays: &[Array]) -> Vec<Computed> {
         let mut counts = IndexMap::<_, usize>::new();
         arrays.iter().for_each(|array| *counts.entry(self.bytes(array)).or_default() += 1);
-        counts.into_iter().map(|(bytes, count)| if count == 1 { bytes } else { format!("{bytes}*{count}") }).collect()
+        let times = |text: String, count: usize| if count == 1 { text } else { format!("{text}*{count}") };
+        counts
+            .into_iter()
+            .map(|(one, count)| Computed {
+                value: times(one.value, count),
+                expression: times(one.expression, count),
+                ..one
+            })
+            .collect()
     }
 
     fn largest(&mut self, values: Vec<String>) -> Option<String> {
@@ -120,7 +155,12 @@ impl Writer<'_, '_> {
             let name = if roots == [id] { total.clone() } else { self.variable(&wanted, "integer(kind=8)") };
             let own = self.summands(&need.arrays);
             let deepest = self.largest(need.callees.iter().map(|callee| known[callee].0.to_string()).collect());
-            for (position, summand) in deepest.iter().chain(&own).enumerate() {
+            let summands = deepest
+                .iter()
+                .map(|deepest| (&[][..], deepest))
+                .chain(own.iter().map(|own| (&own.statements[..], &own.value)));
+            for (position, (before, summand)) in summands.enumerate() {
+                statements.extend_from_slice(before);
                 statements.push(if position == 0 {
                     format!("{name} = {summand}")
                 } else {
@@ -128,7 +168,9 @@ impl Writer<'_, '_> {
                 });
             }
             let inner = need.callees.iter().map(|callee| known[callee].1.clone()).collect::<Option<Vec<_>>>();
-            let whole = inner.map(|inner| own.into_iter().chain(self.largest(inner)).collect::<Vec<_>>().join(" + "));
+            let whole = inner.map(|inner| {
+                own.into_iter().map(|own| own.expression).chain(self.largest(inner)).collect::<Vec<_>>().join(" + ")
+            });
             known.insert(id, (name, whole.filter(|whole| whole.len() <= MAX_EXPRESSION_BYTES)));
         }
         if roots.len() > 1 {
@@ -143,15 +185,5 @@ impl Writer<'_, '_> {
             .collect::<Option<Vec<_>>>()
             .and_then(|all| self.largest(all));
         (statements, whole.unwrap_or(total.to_string()))
-    }
-}
-
-/// Every extent is clamped where it is multiplied.
-fn unclamped(extent: &Term) -> &Term {
-    match extent {
-        Term::Call(name, arguments) if name == "max" && matches!(arguments[..], [(_, Term::Integer(0)), _]) => {
-            unclamped(&arguments[1].1)
-        }
-        _ => extent,
     }
 }

@@ -1,7 +1,7 @@
 //! Who owns a part of the stack, so that what runs at once never shares one.
 
 use haloscope_fortran::ScopeRef;
-use haloscope_fortran::syntax::{Directive, Head};
+use haloscope_fortran::syntax::{Clause, Directive, ExprKind, Head};
 use haloscope_fortran::text::Model;
 use haloscope_fortran::unit::Stmt;
 use serde::Serialize;
@@ -53,6 +53,37 @@ impl<'p> DriverCall<'p> {
         })
     }
 
+    /// The slot is taken in the driver's own text, and every variable can be given a clause.
+    pub fn can_be_given_slot(&self) -> bool {
+        let own = self.driver.header.span.call;
+        let spans = self
+            .directives()
+            .map(|directive| directive.span)
+            .chain(self.parallel_loops().into_iter().map(|(statement, _)| statement.span));
+        spans.into_iter().all(|span| span.call == own)
+            && self.directives().all(|directive| directive.clause("defaultmap").is_none())
+    }
+
+    /// A loop around its parallel loops repeats them, and no barrier keeps one round from running into the next.
+    fn has_overlapping_rounds(&self) -> bool {
+        let Some(&&(first, _)) = self.parallel_loops().first() else { return false };
+        let mut outer =
+            self.site.nest.iter().map(|(statement, _)| *statement).take_while(|statement| statement.span != first.span);
+        let Some(round) =
+            outer.find(|statement| statement.construct().is_some_and(|construct| construct.head.is_loop()))
+        else {
+            return false;
+        };
+        let has_barrier = |directive: &Directive| directive.model == Model::OpenMp && !directive.name.contains("teams");
+        let mut inside = self
+            .driver
+            .directives
+            .iter()
+            .filter(|directive| (round.span.start..round.last.end).contains(&directive.span.start));
+        !round.within.iter().all(|&index| has_barrier(&self.driver.directives[index]))
+            || inside.any(|directive| directive.clause("nowait").is_some())
+    }
+
     /// The loops around it whose iterations may run at once, with their counters.
     pub fn parallel_loops(&self) -> Vec<&(&'p Stmt, Option<Term>)> {
         let directive = |&index: &usize| &self.driver.directives[index];
@@ -77,7 +108,13 @@ impl<'p> DriverCall<'p> {
             && team.name.starts_with("parallel")
             && !team.name.contains("simd")
             && !team.name.contains("task");
-        let Some(clause) = team.clause("num_threads") else { return is_plain.then_some(None) };
+        let is_default = |clause: &&Clause| {
+            clause.names == ["omp_get_max_threads"]
+                && matches!(clause.values.first().map(|value| &value.kind), Some(ExprKind::Apply(..)))
+        };
+        let Some(clause) = team.clause("num_threads").filter(|clause| !is_default(clause)) else {
+            return is_plain.then_some(None);
+        };
         let count = Translator::new(self.driver).scalar(clause.values.first()?).filter(|_| is_plain)?;
         Some(Some(count))
     }
@@ -96,12 +133,13 @@ impl<'p> DriverCall<'p> {
             });
             next.is_some_and(|(offset, inner)| offset == 0 || !inner.name.contains(starts))
         };
-        directives.iter().enumerate().all(|(position, directive)| {
-            let is_task = directive.name == "task";
-            !is_task
-                && (!directive.name.contains("parallel") || is_divided(position, "parallel", &["do", "loop"]))
-                && (!directive.name.contains("teams") || is_divided(position, "teams", &["distribute", "loop"]))
-        })
+        !self.has_overlapping_rounds()
+            && directives.iter().enumerate().all(|(position, directive)| {
+                let is_task = directive.name == "task";
+                !is_task
+                    && (!directive.name.contains("parallel") || is_divided(position, "parallel", &["do", "loop"]))
+                    && (!directive.name.contains("teams") || is_divided(position, "teams", &["distribute", "loop"]))
+            })
     }
 }
 

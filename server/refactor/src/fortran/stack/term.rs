@@ -46,6 +46,8 @@ pub(super) struct Counter {
     pub name: Name,
     /// The first value, the last and the step.
     pub bounds: [Term; 3],
+    /// The program is sure to evaluate them.
+    pub is_certain: bool,
 }
 
 impl Term {
@@ -124,16 +126,20 @@ impl Term {
 
     /// Whether it can fail where the program would not have evaluated it.
     pub fn can_fail(&self) -> bool {
-        self.any(&|part| match part {
+        let is_number = |term: &Term| matches!(term, Term::Integer(_));
+        let can_itself = match self {
+            Term::Counter(counter) if counter.is_certain => return false,
+            Term::Counter(counter) => !is_number(&counter.bounds[2]),
             Term::Variable(variable) => variable.may_be_absent,
             Term::Member(_, _, may_be_absent) => *may_be_absent,
-            Term::Element(_, subscripts) => subscripts.iter().any(|subscript| !matches!(subscript, Term::Integer(_))),
-            Term::Binary(operator, _, divisor) => operator == "/" && !matches!(**divisor, Term::Integer(_)),
+            Term::Element(_, subscripts) => !subscripts.iter().all(is_number),
+            Term::Binary(operator, _, divisor) => operator == "/" && !is_number(divisor),
             Term::Call(name, arguments) => {
-                name.starts_with("mod") && !matches!(arguments.last(), Some((_, Term::Integer(_))))
+                name.starts_with("mod") && !arguments.last().is_some_and(|(_, divisor)| is_number(divisor))
             }
             _ => false,
-        })
+        };
+        can_itself || self.parts().into_iter().any(Term::can_fail)
     }
 
     /// The key of the variable or the component that this names, or is an element of.
@@ -144,6 +150,11 @@ impl Term {
             Term::Element(array, _) => array.path(),
             _ => None,
         }
+    }
+
+    /// The same where it has no subscripts.
+    pub fn plain_path(&self) -> Option<String> {
+        self.path().filter(|_| !self.any(&|part| matches!(part, Term::Element(..))))
     }
 
     /// The same with each of its parts replaced.
@@ -160,6 +171,7 @@ impl Term {
             Term::Counter(counter) => Term::Counter(Rc::new(Counter {
                 span: counter.span,
                 name: counter.name.clone(),
+                is_certain: counter.is_certain,
                 bounds: parts.collect::<Vec<_>>().try_into().ok()?,
             })),
             Term::Call(name, arguments) => {

@@ -83,7 +83,8 @@ impl<'p> Translator<'p> {
                     member.name.clone(),
                     symbol.has(Attributes::POINTER | Attributes::ALLOCATABLE),
                 );
-                return Some(self.declared(term, owner, symbol));
+                let known = term.plain_path().and_then(|path| self.assigned.get(&*path)).cloned();
+                return Some(self.declared(known.unwrap_or(term), owner, symbol));
             }
             ExprKind::Apply(callee, arguments) => {
                 match callee.name().filter(|name| self.alias(name).is_none() && self.scope.means_intrinsic(name)) {
@@ -142,6 +143,15 @@ impl<'p> Translator<'p> {
         }
     }
 
+    /// The same for an integer component of a variable that only its routine can write.
+    pub fn member_key(&self, expr: &Expr) -> Option<Name> {
+        let value = self.without_values().value(expr).filter(|value| value.is_integer() && value.extents.is_empty())?;
+        let term = value.term.filter(|term| {
+            !term.can_fail() && !term.any(&|part| matches!(part, Term::Variable(variable) if variable.is_global))
+        })?;
+        term.plain_path().map(Name::from)
+    }
+
     fn implicit(&self, name: &Name) -> Option<Variable> {
         let host = self.scope.ancestors().filter(|scope| scope.has_body()).last()?;
         let spec = self.scope.implicit_type(&Ident { name: name.clone(), span: host.header.span })?;
@@ -177,6 +187,10 @@ impl<'p> Translator<'p> {
                     })?;
                     return Some(Value::scalar(self.declaring(owner)?.scalar(value)));
                 } else if is_per_thread
+                    || symbol.has(Attributes::TARGET)
+                        && owner.is_module()
+                        && symbol.shape.is_none()
+                        && owner.type_of(symbol).definition.is_none()
                     || symbol.has(Attributes::EQUIVALENCE | Attributes::VOLATILE | Attributes::EXTERNAL)
                 {
                     return None;
@@ -199,11 +213,14 @@ impl<'p> Translator<'p> {
                 Some(self.declared(known(variable), owner, symbol))
             }
             Entity::Foreign { module, name } => {
+                // A module that only some configurations use need not exist in the others.
+                let is_optional =
+                    self.scope.unit.provenance.branches.iter().any(|branch| branch.arm.touches(module.span));
                 let (key, is_global) = (format!("{}:{name}", module.name).into(), !intrinsics::is_module(&module.name));
                 Some(Value::scalar(Some(known(Variable {
                     key,
                     name,
-                    module: Some(module.name.clone()),
+                    module: (!is_optional).then(|| module.name.clone()),
                     is_global,
                     may_be_absent: false,
                 }))))

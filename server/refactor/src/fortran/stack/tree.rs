@@ -18,7 +18,7 @@ use super::slots::is_concurrent;
 use super::term::Term;
 use super::translate::Translator;
 use crate::fortran::census::{Census, Routine};
-use crate::fortran::places::{Places, range_in};
+use crate::fortran::places::{Places, by_text, range_in};
 use crate::fortran::{Obstacle, obstacle};
 
 /// Past this many different needs, the statements that compute the size would be beyond review.
@@ -117,9 +117,9 @@ impl<'p> Tree<'p> {
                         .is_none_or(|path| is_concurrent(call.caller, &path))
             });
         let unplaced = || {
-            Places::of(&routine.variants, |_| true)
-                .err()
-                .or_else(|| routine.interfaces.iter().find_map(|&interface| Places::of(&[interface], |_| false).err()))
+            by_text(&routine.variants)
+                .chain(by_text(&routine.interfaces))
+                .find_map(|text| Places::of(&text, |_| true).err())
         };
         routine.variants.iter().find_map(own).or(routine.obstacle.clone()).or_else(unplaced).or_else(|| {
             let call = concurrent.filter(|call| self.census.contains_key(&call.caller.path()))?;

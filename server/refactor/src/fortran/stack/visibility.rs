@@ -11,7 +11,7 @@ use super::term::{Term, Variable};
 use super::translate::Translator;
 
 /// The intrinsic functions that every allocation calls.
-const ALWAYS_CALLED: [&str; 5] = ["loc", "max", "maxval", "product", "storage_size"];
+const ALWAYS_CALLED: [&str; 4] = ["loc", "max", "product", "storage_size"];
 
 /// The place of an allocation, in each configuration.
 #[derive(Clone, Default)]

@@ -1,0 +1,10 @@
+//! Fortran from source text to findings, facts, hovers and edits.
+
+mod bounds;
+mod editing;
+mod facts;
+mod fixture;
+mod intents;
+mod races;
+mod reading;
+mod uninitialized;
