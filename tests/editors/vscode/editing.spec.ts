@@ -1,0 +1,53 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, test } from "./support/fixtures";
+
+test("a finding is shown, and its quick fix removes it", async ({ code }) => {
+  await code.open("dynamics/advection.py");
+  await expect(code.warnings).toHaveCount(1);
+  await expect(await code.hover("def upwind", "mask")).toContainText(/mask.*haloscope\s*\(unused-parameter\)/s);
+  await code.screenshot("diagnostic");
+
+  await code.click("def upwind", "mask");
+  await code.codeAction(/Remove .*mask/);
+  await expect(code.text).not.toContainText("mask");
+  await expect(code.warnings).toHaveCount(0);
+  await code.command("File: Revert File");
+});
+
+test("a hover gives a field's halo", async ({ code }) => {
+  await code.open("dynamics/filters.py");
+  const hover = await code.hover("def smooth", "phi");
+  await expect(hover).toContainText("float64[I, J, K]");
+  await expect(hover.locator("tbody tr").first()).toHaveText(/^\s*I(, J)?\s*3\s*3/);
+  await code.screenshot("hover");
+});
+
+test("the stack transformation is previewed, and then edits every file", async ({ code, codeServer }) => {
+  const read = (name: string) => readFile(join(codeServer.workspace, "physics", name), "utf8").catch(() => "absent");
+  const files = ["columns.F90", "condense.F90", "stack_mod.F90"];
+  const before = await Promise.all(files.map(read));
+  await code.open("physics/columns.F90");
+
+  await test.step("from the light bulb, and discarded", async () => {
+    await code.click("subroutine step_columns", "step_columns");
+    await code.codeAction(/Move the temporaries/);
+    await expect(code.refactorPreview).toBeVisible();
+    await code.refactorPreview.getByRole("button", { name: "Discard" }).click();
+    await expect(code.refactorPreview).toBeHidden();
+    await expect(code.text).not.toContainText(/YSTACK/i);
+    expect(await Promise.all(files.map(read))).toEqual(before);
+  });
+
+  await test.step("from the lens, and applied", async () => {
+    await code.lens(/stack/).click();
+    await expect(code.refactorPreview).toBeVisible();
+    await code.command("View: Toggle Maximized Panel");
+    await expect(code.refactorPreview.locator(".label-name", { hasText: /^\w+\.F90$/ })).toHaveText(files);
+    await code.screenshot("stack-preview");
+    await code.refactorPreview.getByRole("button", { name: "Apply" }).click();
+    await expect.poll(() => read("columns.F90")).toMatch(/call condense\(.*YSTACK\)/is);
+    await expect.poll(() => read("condense.F90")).toMatch(/POINTER\s*\(IP_excess_, excess\)/i);
+    await expect.poll(() => read("stack_mod.F90")).toMatch(/end module stack_mod/i);
+  });
+});
