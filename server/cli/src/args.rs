@@ -40,6 +40,8 @@ pub enum Command {
         #[arg(long, value_enum, default_value_t)]
         format: Format,
     },
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
     /// Start the language server, on standard input and output
     Server {
         /// Has no effect; many clients pass it
@@ -66,6 +68,12 @@ pub enum CheckFormat {
     /// One line for each finding
     Concise,
     Json,
+    /// SARIF 2.1.0
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+    /// A code quality report for GitLab
+    Gitlab,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -115,6 +123,24 @@ pub struct CheckArgs {
     /// The least severity that makes the exit status 1
     #[arg(long, value_enum, default_value = "warning")]
     pub fail_on: Threshold,
+    /// Make the safe fixes, and report what is left
+    #[arg(long)]
+    pub fix: bool,
+    /// With --fix or --diff, also make the fixes that change a signature
+    #[arg(long)]
+    pub unsafe_fixes: bool,
+    /// Print the fixes as a patch, and change nothing; the status is 1 if there are any
+    #[arg(long, conflicts_with = "write_baseline")]
+    pub diff: bool,
+    /// Leave out the findings that this file lists
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// List the findings in this file, for --baseline
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    pub write_baseline: Option<PathBuf>,
+    /// Check standard input as if it were this file; with --fix, print the fixed text
+    #[arg(long, value_name = "PATH")]
+    pub stdin_filename: Option<PathBuf>,
     #[command(flatten)]
     pub shared: Shared,
 }
@@ -195,6 +221,9 @@ pub struct RunArgs {
     /// Also run the interpreter, and compare
     #[arg(long)]
     pub verify: bool,
+    /// Add the middle level of each output to the JSON
+    #[arg(long)]
+    pub slices: bool,
     /// Compare a field with a file after the run
     #[arg(long = "expect", value_name = "NAME=FILE.npy", value_parser = named)]
     pub expected: Vec<(String, String)>,

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::process::{Output, Stdio};
 
-use haloscope_exec::Device;
 use haloscope_lsp::{Answer, RunRequest, Runner};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -43,12 +42,10 @@ pub async fn run(job: &Job, output: fn() -> Stdio) -> Result<Output, String> {
 pub struct ChildRunner;
 
 impl Runner for ChildRunner {
-    fn executors(&self) -> Answer<Vec<String>> {
+    fn devices(&self) -> Answer<Value> {
         Box::pin(async {
             let output = own_program()?.args(["devices", "--format", "json"]).stdin(Stdio::null()).output().await;
-            let answer = json_of(&output.map_err(|error| error.to_string())?)?;
-            let devices = Vec::<Device>::deserialize(&answer["executors"]).map_err(|error| error.to_string())?;
-            Ok(devices.iter().filter(|device| device.available).map(|device| device.name.to_string()).collect())
+            json_of(&output.map_err(|error| error.to_string())?)
         })
     }
 
@@ -61,6 +58,8 @@ impl Runner for ChildRunner {
                 executor: request.executor.map(|name| name.parse()).transpose()?,
                 domain: request.domain,
                 args: request.args.into_iter().collect(),
+                verify: request.verify,
+                slices: request.slices,
                 format: Format::Json,
                 shared: Shared { defines: request.externals.into_iter().collect(), include: Vec::new() },
                 ..RunArgs::default()

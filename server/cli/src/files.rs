@@ -4,8 +4,12 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use haloscope_ide::{SourceFile, TextEdit};
+use haloscope_ide::{Change, SourceFile, TextEdit, relative_to_current_folder};
+use similar::TextDiff;
 use tempfile::NamedTempFile;
+
+/// A file, with its bytes before and after a change.
+pub type Versions = (PathBuf, [Vec<u8>; 2]);
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -83,4 +87,29 @@ fn stage(path: &Path, bytes: &[u8]) -> std::io::Result<tempfile::TempPath> {
     permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
     file.as_file().sync_all()?;
     Ok(file.into_temp_path())
+}
+
+/// Each file that `change` touches, as it is and as it is to be.
+pub fn versions(change: &Change) -> Result<Vec<Versions>, String> {
+    let edited =
+        change.files.iter().map(|edit| Ok((edit.file.path.clone(), before_and_after(&edit.file, &edit.edits)?)));
+    edited
+        .chain(change.created.iter().map(|(path, text)| Ok((path.clone(), [Vec::new(), text.clone().into_bytes()]))))
+        .collect()
+}
+
+pub fn patch(versions: &[Versions]) -> Vec<u8> {
+    versions.iter().flat_map(|(path, [before, after])| diff(path, before, after)).collect()
+}
+
+/// A patch that `git apply` and `patch -p1` take.
+fn diff(path: &Path, before: &[u8], after: &[u8]) -> Vec<u8> {
+    let path = relative_to_current_folder(path);
+    let name = path.strip_prefix("/").unwrap_or(&path).display().to_string();
+    // A tab tells where a name with blanks ends.
+    let end = if name.contains(' ') { "\t" } else { "" };
+    let old = if before.is_empty() { "/dev/null".to_owned() } else { format!("a/{name}{end}") };
+    let mut patch = format!("--- {old}\n+++ b/{name}{end}\n").into_bytes();
+    TextDiff::from_lines(before, after).unified_diff().iter_hunks().for_each(|hunk| _ = hunk.to_writer(&mut patch));
+    patch
 }

@@ -1,6 +1,7 @@
 //! The `haloscope` binary.
 
 mod args;
+mod baseline;
 mod child;
 mod commands;
 mod files;
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
         Command::Stack(args) => commands::stack(&args),
         Command::Devices { format } => commands::devices(format),
         Command::Explain { rule, format } => commands::explain(rule.as_deref(), format),
+        Command::Completions { shell } => commands::completions(shell),
         Command::Worker => commands::worker(),
     });
     let outcome = match thread.map(std::thread::JoinHandle::join) {

@@ -24,7 +24,11 @@ fn write(mut out: impl Write, bytes: &[u8]) -> Result<(), String> {
 
 /// Prints an object, with `schema` as its first key.
 pub fn json(body: &impl Serialize) -> Result<(), String> {
-    print(&(serde_json::to_string(&Versioned::new(body)).map_err(|error| error.to_string())? + "\n"))
+    print(&json_text(body)?)
+}
+
+pub fn json_text(body: &impl Serialize) -> Result<String, String> {
+    Ok(serde_json::to_string(&Versioned::new(body)).map_err(|error| error.to_string())? + "\n")
 }
 
 pub fn log(text: &str) {

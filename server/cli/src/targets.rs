@@ -5,40 +5,57 @@ use std::io::ErrorKind;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use haloscope_ide::{Analysis, Environment, Host, Language, STACK_BYTES, Workspace, canonical, files_under};
+use haloscope_ide::{Analysis, Host, Language, STACK_BYTES, Snapshot, Workspace, canonical, files_under, workspace_of};
+use indicatif::{ProgressBar, ProgressDrawTarget};
 use rayon::prelude::*;
 
 use crate::args::Shared;
 use crate::{Status, output};
 
-struct Target {
-    path: PathBuf,
-    workspace: Arc<Workspace>,
+/// Work that is over sooner than this shows no progress bar.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+pub struct Target {
+    pub path: PathBuf,
+    pub workspace: Arc<Workspace>,
     /// It was found in a folder, and not named.
     is_found: bool,
+}
+
+impl Target {
+    /// A file that need not exist.
+    pub fn named(path: &Path, shared: &Shared) -> Result<Target, String> {
+        let workspace = workspace_of(path, &[], &shared.overrides()).map_err(|error| error.to_string())?;
+        Ok(Target { path: path.to_owned(), workspace: Arc::new(workspace), is_found: false })
+    }
 }
 
 /// Gives what `work` makes of each file, in a stable order. A file that cannot be used is reported, and costs only
 /// itself and the status.
 pub fn analyze<T: Send>(
-    paths: &[PathBuf],
-    shared: &Shared,
+    targets: &[Target],
+    snapshot: Snapshot,
     kernel: Option<&str>,
     work: impl Fn(&Analysis) -> T + Sync,
 ) -> Result<(Vec<T>, Status), String> {
-    let targets = collect(paths, shared)?;
-    let snapshot = Host::default().snapshot([]);
+    let progress = ProgressBar::with_draw_target(Some(targets.len() as u64), ProgressDrawTarget::hidden());
     let pool = rayon::ThreadPoolBuilder::new()
         .stack_size(STACK_BYTES)
         .build()
         .map_err(|error| format!("cannot start threads: {error}"))?;
     let one = |target: &Target| {
+        if progress.is_hidden() && progress.elapsed() > PATIENCE {
+            progress.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        progress.inc(1);
         catch_unwind(AssertUnwindSafe(|| {
             snapshot.analyze(&target.workspace, &target.path, kernel).map(|analysis| work(&analysis))
         }))
     };
     let outcomes: Vec<_> = pool.install(|| targets.par_iter().with_max_len(1).map(one).collect());
+    progress.finish_and_clear();
     // The process ends soon, and freeing a large program piece by piece takes a tenth of the run.
     std::mem::forget(snapshot);
     let (mut results, mut status) = (Vec::new(), Status::Success);
@@ -61,8 +78,13 @@ pub fn analyze<T: Send>(
     Ok((results, status))
 }
 
-fn collect(paths: &[PathBuf], shared: &Shared) -> Result<Vec<Target>, String> {
-    let (overrides, environment) = (shared.overrides(), Environment::of_process());
+/// The files as they are on disk.
+pub fn on_disk() -> Snapshot {
+    Host::default().snapshot([])
+}
+
+pub fn collect(paths: &[PathBuf], shared: &Shared) -> Result<Vec<Target>, String> {
+    let overrides = shared.overrides();
     let (mut targets, mut workspaces, mut seen) = (Vec::new(), Vec::<Arc<Workspace>>::new(), HashSet::new());
     for path in paths {
         let is_folder = path.metadata().map_err(|error| format!("cannot read {}: {error}", path.display()))?.is_dir();
@@ -70,12 +92,19 @@ fn collect(paths: &[PathBuf], shared: &Shared) -> Result<Vec<Target>, String> {
             output::warning(&format!("skipped {}: haloscope reads only Python and Fortran sources", path.display()));
             continue;
         }
-        let own = Workspace::discover(path, &[], &overrides, &environment).map_err(|error| error.to_string())?;
+        let own = workspace_of(path, &[], &overrides).map_err(|error| error.to_string())?;
         // Files of one workspace share its list of files.
         let known = workspaces.iter().find(|known| known.is_alike(&own)).cloned();
         let workspace = known.unwrap_or_else(|| workspaces.push_mut(Arc::new(own)).clone());
         let files = if is_folder {
-            files_under(path)?.iter().filter(|file| Language::of_path(file).is_some()).map(|file| tidy(file)).collect()
+            files_under(path)?
+                .iter()
+                .filter(|file| {
+                    Language::of_path(file).is_some()
+                        && !workspace.policy.excludes(&canonical(path).join(file.strip_prefix(path).unwrap_or(file)))
+                })
+                .map(|file| tidy(file))
+                .collect()
         } else {
             vec![path.clone()]
         };

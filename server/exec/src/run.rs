@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::array::Array;
-use crate::compare::{Comparison, Summary, Tolerance, compare, summarize};
+use crate::compare::{Comparison, Summary, Tolerance, compare, slice, summarize};
 use crate::cpu::{self, Compiler};
 use crate::executor::{Executor, INTERPRETER, NO_GPU_EXECUTORS};
 use crate::inputs::{self, Generated, Input};
@@ -33,6 +33,8 @@ pub struct Options {
     pub threads: Option<u32>,
     pub seed: u64,
     pub verify: bool,
+    /// Adds a slice of each output to the report.
+    pub slices: bool,
     pub expected: Vec<(String, PathBuf)>,
     pub tolerance: Tolerance,
 }
@@ -163,8 +165,19 @@ impl Run<'_> {
             self.written.iter().for_each(|&var| record(var, Executor::Interp.to_string(), reference.array(var)));
         }
         expected.into_iter().for_each(|(var, path, array)| record(var, path, &array));
-        let outputs =
-            self.written.iter().map(|&var| (self.kernel[var].name.to_string(), summarize(memory.array(var)))).collect();
+        let outputs = self
+            .written
+            .iter()
+            .map(|&var| {
+                (
+                    self.kernel[var].name.to_string(),
+                    Summary {
+                        slice: self.options.slices.then(|| slice(memory.array(var))),
+                        ..summarize(memory.array(var))
+                    },
+                )
+            })
+            .collect();
         let files = self.options.out.as_ref().map(|folder| {
             let arrays = self
                 .written

@@ -2,8 +2,10 @@
 
 mod finding;
 mod fix;
+mod fix_all;
 mod fortran;
 mod gtscript;
+mod navigation;
 mod report;
 mod suppression;
 
@@ -22,7 +24,8 @@ use serde::Serialize;
 
 pub use finding::{Finding, Place, Related, relative_to_current_folder};
 pub use fix::Fix;
-pub use fortran::{StackAction, StackFailure, StackReport, Transformed};
+pub use fix_all::Fixed;
+pub use fortran::{Driver, StackFailure, StackReport, Transformed};
 pub use haloscope_analysis::{AccessKind, Footprint};
 pub use haloscope_grammars::{
     FIXED_FORM_EXTENSIONS, FREE_FORM_EXTENSIONS, INCLUDE_EXTENSIONS, Language, has_extension,
@@ -31,6 +34,7 @@ pub use haloscope_ir::Severity;
 pub use haloscope_python::gtscript::Variant;
 pub use haloscope_refactor::{Change, FileEdit, TextEdit};
 pub use haloscope_source::{ConfigError, Environment, Overrides, SourceFile, Workspace, canonical, files_under};
+pub use navigation::{Highlight, Symbol};
 pub use report::{FieldReport, Hover, InlayHint, Inspection, KernelReport};
 
 /// An answer in JSON: the keys of `body`, after the version of their schema.
@@ -74,6 +78,12 @@ pub static RULES: [&Rule; 21] = [
     &launch::INVALID_RANGE,
 ];
 
+/// As [`Workspace::discover`], with the process's environment, and with the names of rules checked.
+pub fn workspace_of(path: &Path, folders: &[PathBuf], overrides: &Overrides) -> Result<Workspace, ConfigError> {
+    let workspace = Workspace::discover(path, folders, overrides, &Environment::of_process())?;
+    workspace.policy.check_rules(&RULES.map(|rule| rule.name)).map(|()| workspace)
+}
+
 /// What outlives one analysis: the text and the parse of each file.
 #[derive(Default)]
 pub struct Host {
@@ -107,7 +117,7 @@ pub struct Snapshot {
 impl Snapshot {
     /// Analyzes the kernels of a file, or only those that have the `wanted` name.
     pub fn analyze(&self, workspace: &Arc<Workspace>, path: &Path, wanted: Option<&str>) -> io::Result<Analysis> {
-        let mut analysis = Analysis { roots: workspace.roots.clone(), ..self.bare(self.sources.read(path)?, path) };
+        let mut analysis = Analysis { workspace: workspace.clone(), ..self.bare(self.sources.read(path)?, path) };
         if Language::of_path(path) == Some(Language::Fortran) {
             analysis.add_routines(self.program(workspace), wanted);
         } else if may_hold_stencils(&analysis.file.text) {
@@ -117,13 +127,19 @@ impl Snapshot {
         Ok(analysis)
     }
 
+    /// The same files, but for these new texts at canonical paths.
+    pub fn with(&self, texts: impl IntoIterator<Item = (PathBuf, String)>) -> Snapshot {
+        Snapshot { sources: Arc::new(self.sources.with(texts)), programs: Arc::default(), ..self.clone() }
+    }
+
     fn bare(&self, file: Arc<SourceFile>, path: &Path) -> Analysis {
-        let (roots, module, stencils, program, routines) = Default::default();
+        let (workspace, module, stencils, program, routines) = Default::default();
         Analysis {
             file,
             sources: self.sources.clone(),
             path: path.to_owned(),
-            roots,
+            modules: self.modules.clone(),
+            workspace,
             module,
             stencils,
             program,
@@ -138,7 +154,8 @@ pub struct Analysis {
     sources: Arc<Sources>,
     /// As the caller spelt it.
     path: PathBuf,
-    roots: Vec<PathBuf>,
+    workspace: Arc<Workspace>,
+    modules: Arc<ModuleCache>,
     module: Option<Arc<Module>>,
     stencils: Vec<Stencil>,
     program: Option<Arc<fortran::Context>>,
@@ -149,6 +166,11 @@ pub struct Analysis {
 impl Analysis {
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = [self.stencil_findings(), self.routine_findings()].concat();
+        findings.retain_mut(|finding| {
+            let is_lowered = RULES.iter().any(|rule| rule.name == finding.code && rule.severity != finding.severity);
+            let severity = self.workspace.policy.severity(&self.file.path, finding.code, finding.severity, is_lowered);
+            severity.map(|severity| finding.severity = severity).is_some()
+        });
         Finding::sort_and_merge(&mut findings);
         findings
     }

@@ -103,6 +103,7 @@ impl Var {
 pub struct Call {
     pub callee: Name,
     pub span: Span,
+    pub definition: Option<Span>,
 }
 
 /// Something that a front end could not work out. A kernel with a gap cannot run.

@@ -3,21 +3,22 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use haloscope_ide::{Change, FileEdit};
+use haloscope_ide::{Change, FileEdit, Finding};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower_lsp_server::ls_types::{
-    CodeAction, CodeActionDisabled, CodeActionKind, Command, CreateFile, DocumentChangeOperation, DocumentChanges,
-    OneOf, OptionalVersionedTextDocumentIdentifier, ResourceOp, TextDocumentEdit, TextEdit, Uri, WorkspaceEdit,
+    CodeAction, CodeActionDisabled, CodeActionKind, CreateFile, DocumentChangeOperation, DocumentChanges, OneOf,
+    OptionalVersionedTextDocumentIdentifier, ResourceOp, TextDocumentEdit, TextEdit, Uri, WorkspaceEdit,
 };
 
-use crate::backend::Abilities;
-use crate::commands::RUN;
-use crate::convert;
+use crate::abilities::Abilities;
+use crate::commands::run_command;
 use crate::documents::Document;
 use crate::state::Analyzed;
 
 pub(crate) const RUN_KIND: CodeActionKind = CodeActionKind::new("source.run.haloscope");
 pub(crate) const STACK_KIND: CodeActionKind = CodeActionKind::new("refactor.rewrite.stack");
+pub(crate) const FIX_ALL_KIND: CodeActionKind = CodeActionKind::new("source.fixAll.haloscope");
 
 /// What an edit is made against.
 pub(crate) struct Editing {
@@ -27,6 +28,19 @@ pub(crate) struct Editing {
     pub abilities: Abilities,
 }
 
+/// Finds an action again, when the client asks for its edit.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Bookmark {
+    pub uri: Uri,
+    pub version: i32,
+    range: Range<usize>,
+    /// Among the actions of its kind there.
+    position: usize,
+}
+
+/// An action without its edit, and the work that gives that.
+type Offer<'a> = (CodeAction, Box<dyn Fn() -> Result<Change, String> + 'a>);
+
 /// Kinds are hierarchical: asking for `source` asks for `source.run.haloscope` too.
 pub(crate) fn is_wanted(only: Option<&[CodeActionKind]>, kind: &CodeActionKind) -> bool {
     let includes =
@@ -35,34 +49,87 @@ pub(crate) fn is_wanted(only: Option<&[CodeActionKind]>, kind: &CodeActionKind) 
 }
 
 impl Editing {
-    pub fn quick_fixes(&self, analyzed: &Analyzed, range: &Range<usize>) -> Vec<CodeAction> {
+    pub fn actions(
+        &self,
+        analyzed: &Analyzed,
+        range: &Range<usize>,
+        only: Option<&[CodeActionKind]>,
+    ) -> Vec<CodeAction> {
+        let kinds =
+            [CodeActionKind::QUICKFIX, STACK_KIND, FIX_ALL_KIND].into_iter().filter(|kind| is_wanted(only, kind));
+        // To fix everything takes long, and editors ask for it by name.
+        let kinds = kinds.filter(|kind| *kind != FIX_ALL_KIND || only.is_some() || self.abilities.resolves_edits);
+        let complete = |(position, (action, change)): (usize, Offer<'_>)| {
+            let bookmark = Bookmark {
+                uri: self.document.uri.clone(),
+                version: self.document.version,
+                range: range.clone(),
+                position,
+            };
+            if self.abilities.resolves_edits {
+                return Some(CodeAction { data: Some(json!(bookmark)), ..action });
+            }
+            // One that cannot be made is shown with its reason, where the client can do that.
+            match change().and_then(|change| self.workspace_edit(&change)) {
+                Ok(edit) => Some(CodeAction { edit: Some(edit), ..action }),
+                Err(reason) => self
+                    .abilities
+                    .shows_disabled_actions
+                    .then_some(CodeAction { disabled: Some(CodeActionDisabled { reason }), ..action }),
+            }
+        };
+        kinds.flat_map(|kind| self.offers(analyzed, range, kind).into_iter().enumerate()).filter_map(complete).collect()
+    }
+
+    /// The error says why there is no edit.
+    pub fn resolve(
+        &self,
+        analyzed: &Analyzed,
+        bookmark: &Bookmark,
+        kind: CodeActionKind,
+    ) -> Result<WorkspaceEdit, String> {
+        let (_, change) = self
+            .offers(analyzed, &bookmark.range, kind)
+            .into_iter()
+            .nth(bookmark.position)
+            .ok_or("the action no longer applies")?;
+        self.workspace_edit(&change()?)
+    }
+
+    fn offers<'a>(&self, analyzed: &'a Analyzed, range: &Range<usize>, kind: CodeActionKind) -> Vec<Offer<'a>> {
+        let (analysis, titled) =
+            (&analyzed.analysis, |title| CodeAction { title, kind: Some(kind.clone()), ..CodeAction::default() });
+        let is_safe = |finding: &Finding| finding.fix.as_ref().is_some_and(|fix| fix.is_safe);
+        if kind == STACK_KIND {
+            let offer = |driver: haloscope_ide::Driver| -> Offer<'a> {
+                (
+                    titled(format!("Move the temporaries under `{}` to a stack", driver.name)),
+                    Box::new(move || analysis.stack_change(&driver)),
+                )
+            };
+            return analysis.drivers_at(range.clone()).into_iter().map(offer).collect();
+        } else if kind == FIX_ALL_KIND {
+            let files = [(analyzed.workspace.clone(), analysis.file.path.clone())];
+            let change = move || {
+                analyzed.snapshot.fix_all(&files, is_safe).map(|fixed| fixed.change).map_err(|error| error.to_string())
+            };
+            let offer: Offer<'a> = (titled("Make all of haloscope's safe fixes".to_owned()), Box::new(change));
+            return Vec::from_iter(analyzed.findings.iter().any(is_safe).then_some(offer));
+        }
         let here = analyzed
             .findings
             .iter()
             .filter(|finding| finding.place.range.start <= range.end && range.start <= finding.place.range.end);
-        here.filter_map(|finding| {
+        let offer = |finding: &'a Finding| -> Option<Offer<'a>> {
             let fix = finding.fix.as_ref()?;
-            let action = self.action(fix.title.clone(), CodeActionKind::QUICKFIX, analyzed.analysis.change_for(fix))?;
-            Some(CodeAction { diagnostics: Some(vec![convert::diagnostic(&self.document, finding)]), ..action })
-        })
-        .collect()
-    }
-
-    pub fn stack(&self, analyzed: &Analyzed, range: &Range<usize>) -> Vec<CodeAction> {
-        let actions = analyzed.analysis.stack_actions(range.clone()).into_iter();
-        actions.filter_map(|action| self.action(action.title, STACK_KIND, action.change)).collect()
-    }
-
-    /// One that cannot be made is shown with its reason, where the client can do that.
-    fn action(&self, title: String, kind: CodeActionKind, change: Result<Change, String>) -> Option<CodeAction> {
-        let action = CodeAction { title, kind: Some(kind), ..CodeAction::default() };
-        match change {
-            Ok(change) => Some(CodeAction { edit: Some(self.workspace_edit(&change)?), ..action }),
-            Err(reason) => self
-                .abilities
-                .shows_disabled_actions
-                .then_some(CodeAction { disabled: Some(CodeActionDisabled { reason }), ..action }),
-        }
+            let action = CodeAction {
+                diagnostics: Some(vec![self.document.diagnostic(finding)]),
+                is_preferred: fix.is_safe.then_some(true),
+                ..titled(analysis.title_of(fix))
+            };
+            Some((action, Box::new(move || analysis.change_for(fix))))
+        };
+        here.filter_map(offer).collect()
     }
 
     fn document_edit(&self, FileEdit { file, edits }: &FileEdit) -> Option<TextDocumentEdit> {
@@ -70,13 +137,17 @@ impl Editing {
             Some(open) => OptionalVersionedTextDocumentIdentifier::new(open.uri.clone(), open.version),
             None => OptionalVersionedTextDocumentIdentifier { uri: Uri::from_file_path(&file.path)?, version: None },
         };
-        let edits = edits
-            .iter()
-            .map(|edit| OneOf::Left(TextEdit::new(convert::range(file, &edit.range), edit.replacement.clone())));
+        let edits = edits.iter().map(|edit| {
+            OneOf::Left(TextEdit::new(self.abilities.encoding.range(file, &edit.range), edit.replacement.clone()))
+        });
         Some(TextDocumentEdit { text_document, edits: edits.collect() })
     }
 
-    fn workspace_edit(&self, change: &Change) -> Option<WorkspaceEdit> {
+    pub fn workspace_edit(&self, change: &Change) -> Result<WorkspaceEdit, String> {
+        self.edit_of(change).ok_or("a file has no address in the protocol".to_owned())
+    }
+
+    fn edit_of(&self, change: &Change) -> Option<WorkspaceEdit> {
         let edits = change.files.iter().map(|file| self.document_edit(file)).collect::<Option<Vec<_>>>()?;
         let changes = if !change.created.is_empty() {
             let mut operations = Vec::new();
@@ -113,10 +184,6 @@ impl Editing {
 
 pub(crate) fn run(document: &Document, kernel: &str, line: Option<usize>, executor: &str) -> CodeAction {
     let title = format!("Run `{kernel}` on {executor}");
-    let mut argument = json!({ "uri": document.uri, "kernel": kernel, "executor": executor });
-    if let Some(line) = line {
-        argument["line"] = line.into();
-    }
-    let command = Command::new(title.clone(), RUN.to_owned(), Some(vec![argument]));
+    let command = run_command(title.clone(), &document.uri, kernel, line, Some(executor));
     CodeAction { title, kind: Some(RUN_KIND), command: Some(command), ..CodeAction::default() }
 }

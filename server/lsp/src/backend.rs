@@ -1,7 +1,9 @@
 //! The handlers. Each applies its edit, or takes its snapshot, before its first `await`, which keeps them in order.
 
-use std::sync::atomic::AtomicU64;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use haloscope_ide::has_extension;
 use haloscope_ide::{FIXED_FORM_EXTENSIONS, FREE_FORM_EXTENSIONS, INCLUDE_EXTENSIONS, Language};
@@ -11,11 +13,16 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
-use crate::commands::{Cancellations, INSPECT, RUN};
+use crate::abilities::Abilities;
+use crate::actions::{Bookmark, Editing};
+use crate::commands::{Cancellations, DEVICES, INSPECT, RUN, STACK};
 use crate::documents::{Document, path_of};
 use crate::publisher::Publisher;
-use crate::state::State;
-use crate::{Runner, actions, convert};
+use crate::state::{Analyzed, State, request_failed};
+use crate::{Runner, actions};
+
+/// The other open documents are refreshed once typing rests for this long.
+const TYPING_PAUSE: Duration = Duration::from_millis(200);
 
 pub(crate) struct Backend {
     pub client: Client,
@@ -25,22 +32,14 @@ pub(crate) struct Backend {
     pub runs: AtomicU64,
     publisher: Arc<Publisher>,
     abilities: OnceLock<Abilities>,
-    executors: OnceCell<Vec<String>>,
-}
-
-/// What the client has said that it can do.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Abilities {
-    pub creates_progress: bool,
-    pub takes_versioned_edits: bool,
-    pub shows_disabled_actions: bool,
-    watches_files: bool,
+    devices: OnceCell<Value>,
+    changes: Arc<AtomicU64>,
 }
 
 impl Backend {
     pub fn new(client: Client, runner: Arc<dyn Runner>) -> Backend {
-        let (state, cancellations, runs, publisher, abilities, executors) = Default::default();
-        Backend { client, state, runner, cancellations, runs, publisher, abilities, executors }
+        let (state, cancellations, runs, publisher, abilities, devices, changes) = Default::default();
+        Backend { client, state, runner, cancellations, runs, publisher, abilities, devices, changes }
     }
 
     pub fn abilities(&self) -> Abilities {
@@ -54,44 +53,65 @@ impl Backend {
 
     fn disk_changed(&self, document: Option<&Uri>) {
         self.state.disk_changed();
-        self.publisher.refresh(&self.state, document.map(path_of));
+        self.refresh(document.map(path_of));
     }
 
-    async fn executors(&self) -> &[String] {
-        match self.executors.get_or_try_init(|| self.runner.executors()).await {
-            Ok(executors) => executors,
-            Err(error) => {
-                self.client.log_message(MessageType::ERROR, format!("cannot list the executors: {error}")).await;
-                &[]
-            }
+    /// A client that pulls asks again for the document that changed, and must be told of the others.
+    fn refresh(&self, changed: Option<PathBuf>) {
+        let (abilities, client) = (self.abilities(), self.client.clone());
+        if !abilities.pulls_diagnostics {
+            self.publisher.refresh(&self.state, changed);
+        } else if abilities.refreshes_diagnostics
+            && self.state.documents.iter().any(|open| Some(open.key()) != changed.as_ref())
+        {
+            let (changes, own) = (self.changes.clone(), self.changes.fetch_add(1, Ordering::Relaxed) + 1);
+            tokio::spawn(async move {
+                tokio::time::sleep(TYPING_PAUSE).await;
+                if changes.load(Ordering::Relaxed) == own {
+                    _ = client.workspace_diagnostic_refresh().await;
+                }
+            });
         }
     }
-}
 
-fn capabilities() -> ServerCapabilities {
-    let sync = TextDocumentSyncOptions {
-        open_close: Some(true),
-        change: Some(TextDocumentSyncKind::INCREMENTAL),
-        save: Some(TextDocumentSyncSaveOptions::Supported(true)),
-        ..Default::default()
-    };
-    let actions = CodeActionOptions {
-        code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, actions::STACK_KIND, actions::RUN_KIND]),
-        ..Default::default()
-    };
-    let folders =
-        WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
-    ServerCapabilities {
-        text_document_sync: Some(sync.into()),
-        hover_provider: Some(true.into()),
-        inlay_hint_provider: Some(OneOf::Left(true)),
-        code_action_provider: Some(actions.into()),
-        execute_command_provider: Some(ExecuteCommandOptions {
-            commands: vec![RUN.to_owned(), INSPECT.to_owned()],
-            work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
-        }),
-        workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
-        ..Default::default()
+    pub fn editing(&self, uri: &Uri) -> Option<Editing> {
+        let (document, open) =
+            (self.state.document(uri)?, self.state.documents.iter().map(|open| open.clone()).collect());
+        Some(Editing { document, open, abilities: self.abilities() })
+    }
+
+    /// Does `work` on the analysis of an open document.
+    async fn with_document<T: Send + 'static>(
+        &self,
+        uri: &Uri,
+        work: impl FnOnce(&Document, &Analyzed) -> T + Send + 'static,
+    ) -> Result<Option<T>> {
+        let Some(document) = self.state.document(uri) else { return Ok(None) };
+        self.state.with_analysis(document.file.path.clone(), move |analyzed| Some(work(&document, analyzed))).await
+    }
+
+    async fn devices(&self) -> Result<&Value> {
+        self.devices
+            .get_or_try_init(|| self.runner.devices())
+            .await
+            .map_err(|error| request_failed(format!("cannot list the executors: {error}")))
+    }
+
+    /// Those that can run here.
+    async fn executors(&self) -> Vec<&str> {
+        match self.devices().await {
+            Ok(devices) => devices["executors"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(|own| own["available"] == true)
+                .filter_map(|own| own["name"].as_str())
+                .collect(),
+            Err(error) => {
+                self.client.log_message(MessageType::ERROR, error.message).await;
+                Vec::new()
+            }
+        }
     }
 }
 
@@ -103,21 +123,13 @@ impl LanguageServer for Backend {
         let uris =
             folders.map_or(Vec::from_iter(root), |folders| folders.into_iter().map(|folder| folder.uri).collect());
         *self.state.folders() = uris.iter().map(path_of).collect();
-        let (workspace, window) =
-            (params.capabilities.workspace.unwrap_or_default(), params.capabilities.window.unwrap_or_default());
-        let code_action = params.capabilities.text_document.and_then(|document| document.code_action);
-        self.abilities.get_or_init(|| Abilities {
-            shows_disabled_actions: code_action.is_some_and(|actions| actions.disabled_support == Some(true)),
-            creates_progress: window.work_done_progress == Some(true),
-            takes_versioned_edits: workspace.workspace_edit.is_some_and(|edit| edit.document_changes == Some(true)),
-            watches_files: workspace
-                .did_change_watched_files
-                .is_some_and(|watch| watch.dynamic_registration == Some(true)),
-        });
-        tokio::spawn(self.publisher.clone().run(self.state.clone(), self.client.clone()));
+        let abilities = *self.abilities.get_or_init(|| Abilities::of(params.capabilities));
+        if !abilities.pulls_diagnostics {
+            tokio::spawn(self.publisher.clone().run(self.state.clone(), self.client.clone()));
+        }
         let server_info =
             ServerInfo { name: "haloscope".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
-        Ok(InitializeResult { capabilities: capabilities(), server_info: Some(server_info), ..Default::default() })
+        Ok(InitializeResult { capabilities: abilities.offer(), server_info: Some(server_info), ..Default::default() })
     }
 
     async fn initialized(&self, _: InitializedParams) {
@@ -143,7 +155,9 @@ impl LanguageServer for Backend {
         let path = path_of(&uri);
         if language_id == "python" || Language::of_path(&path).is_some() || has_extension(&path, &INCLUDE_EXTENSIONS) {
             self.publisher.forget(&path);
-            self.state.documents.insert(path, Document::new(&self.state.host, uri.clone(), version, text));
+            self.state
+                .documents
+                .insert(path, Document::new(&self.state.host, uri.clone(), version, text, self.abilities().encoding));
             self.disk_changed(Some(&uri));
         }
     }
@@ -154,7 +168,7 @@ impl LanguageServer for Backend {
         document.edit(&self.state.host, params.text_document.version, params.content_changes);
         drop(document);
         self.state.text_changed();
-        self.publisher.refresh(&self.state, Some(path));
+        self.refresh(Some(path));
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
@@ -178,69 +192,128 @@ impl LanguageServer for Backend {
         self.disk_changed(None);
     }
 
+    async fn diagnostic(&self, params: DocumentDiagnosticParams) -> Result<DocumentDiagnosticReportResult> {
+        let found = self.with_document(&params.text_document.uri, |document, analyzed| {
+            (document.diagnostics(analyzed), analyzed.config_error.clone())
+        });
+        let (items, complaint) = found.await?.unwrap_or_default();
+        self.publisher.complain(complaint, &self.client).await;
+        let full_document_diagnostic_report = FullDocumentDiagnosticReport { result_id: None, items };
+        Ok(DocumentDiagnosticReport::Full(RelatedFullDocumentDiagnosticReport {
+            related_documents: None,
+            full_document_diagnostic_report,
+        })
+        .into())
+    }
+
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        let Some(document) = self.state.document(&text_document.uri) else { return Ok(None) };
-        self.state
-            .with_analysis(document.file.path.clone(), move |analyzed| {
-                let hover = analyzed.analysis.hover(document.offset(position))?;
-                let contents =
-                    HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value: hover.markdown });
-                Some(Hover { contents, range: Some(convert::range(&document.file, &hover.range)) })
-            })
-            .await
+        let hover = self.with_document(&text_document.uri, move |document, analyzed| {
+            let hover = analyzed.analysis.hover(document.offset(position))?;
+            let contents = HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value: hover.markdown });
+            Some(Hover { contents, range: Some(document.range(&hover.range)) })
+        });
+        Ok(hover.await?.flatten())
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
-        let Some(document) = self.state.document(&params.text_document.uri) else { return Ok(None) };
-        let wanted = document.offset(params.range.start)..=document.offset(params.range.end);
-        self.state
-            .with_analysis(document.file.path.clone(), move |analyzed| {
-                let hints = analyzed.analysis.inlay_hints().into_iter().filter(|hint| wanted.contains(&hint.offset));
-                let hints = hints.map(|hint| InlayHint {
-                    position: convert::position(&document.file, hint.offset),
-                    label: hint.label.into(),
-                    padding_left: Some(true),
-                    kind: None,
-                    text_edits: None,
-                    tooltip: None,
-                    padding_right: None,
-                    data: None,
-                });
-                Some(hints.collect())
-            })
-            .await
+        let hints = self.with_document(&params.text_document.uri, move |document, analyzed| {
+            let wanted = document.offset(params.range.start)..=document.offset(params.range.end);
+            let hints = analyzed.analysis.inlay_hints().into_iter().filter(|hint| wanted.contains(&hint.offset));
+            let hints = hints.map(|hint| InlayHint {
+                position: document.encoding.position(&document.file, hint.offset),
+                label: hint.label.into(),
+                padding_left: Some(true),
+                kind: None,
+                text_edits: None,
+                tooltip: None,
+                padding_right: None,
+                data: None,
+            });
+            hints.collect()
+        });
+        hints.await
+    }
+
+    async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        let found = self.with_document(&text_document.uri, move |document, analyzed| {
+            analyzed
+                .analysis
+                .definitions(document.offset(position))
+                .iter()
+                .filter_map(|place| document.location(place))
+                .collect()
+        });
+        Ok(found.await?.filter(|found: &Vec<_>| !found.is_empty()).map(GotoDefinitionResponse::Array))
+    }
+
+    async fn document_highlight(&self, params: DocumentHighlightParams) -> Result<Option<Vec<DocumentHighlight>>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        let found = self.with_document(&text_document.uri, move |document, analyzed| {
+            document.highlights(&analyzed.analysis, position)
+        });
+        Ok(found.await?.filter(|found| !found.is_empty()))
+    }
+
+    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+        let nests = self.abilities().nests_symbols;
+        self.with_document(&params.text_document.uri, move |document, analyzed| {
+            document.symbols(&analyzed.analysis, nests)
+        })
+        .await
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
+        Ok(Some(WorkspaceSymbolResponse::Flat(self.workspace_symbols(params).await?)))
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        self.with_document(&params.text_document.uri, |document, analyzed| document.lenses(&analyzed.analysis)).await
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        let Some(document) = self.state.document(&params.text_document.uri) else { return Ok(None) };
-        let range = document.offset(params.range.start)..document.offset(params.range.end);
-        let only = params.context.only.as_deref();
-        let [wants_fixes, wants_stack] =
-            [CodeActionKind::QUICKFIX, actions::STACK_KIND].map(|kind| actions::is_wanted(only, &kind));
-        let open = self.state.documents.iter().map(|open| open.clone()).collect();
-        let editing = actions::Editing { document: document.clone(), open, abilities: self.abilities() };
+        let Some(editing) = self.editing(&params.text_document.uri) else { return Ok(None) };
+        let (document, only) = (editing.document.clone(), params.context.only);
+        let (range, wants_runs) = (
+            document.offset(params.range.start)..document.offset(params.range.end),
+            actions::is_wanted(only.as_deref(), &actions::RUN_KIND),
+        );
         let found = self.state.with_analysis(document.file.path.clone(), move |analyzed| {
             let kernel = analyzed.analysis.runnable_at(range.clone()).map(|(name, line)| {
                 let namesakes = analyzed.analysis.kernels().filter(|&(own, _)| own == name);
                 (name.to_owned(), (namesakes.count() > 1).then_some(line))
             });
-            let mut offered = if wants_fixes { editing.quick_fixes(analyzed, &range) } else { Vec::new() };
-            offered.extend(if wants_stack { editing.stack(analyzed, &range) } else { Vec::new() });
-            (offered, kernel)
+            (editing.actions(analyzed, &range, only.as_deref()), kernel)
         });
         let (mut offered, kernel) = found.await?;
-        if let Some((name, line)) = kernel.filter(|_| actions::is_wanted(only, &actions::RUN_KIND)) {
+        if let Some((name, line)) = kernel.filter(|_| wants_runs) {
             offered
                 .extend(self.executors().await.iter().map(|executor| actions::run(&document, &name, line, executor)));
         }
         Ok(Some(offered.into_iter().map(Into::into).collect()))
     }
 
+    async fn code_action_resolve(&self, action: CodeAction) -> Result<CodeAction> {
+        let Some((data, kind)) = action.data.clone().zip(action.kind.clone()) else { return Ok(action) };
+        let bookmark: Bookmark =
+            serde_json::from_value(data).map_err(|error| Error::invalid_params(error.to_string()))?;
+        let editing = self
+            .editing(&bookmark.uri)
+            .filter(|editing| editing.document.version == bookmark.version)
+            .ok_or_else(Error::content_modified)?;
+        let edit = self
+            .state
+            .with_analysis(path_of(&bookmark.uri), move |analyzed| editing.resolve(analyzed, &bookmark, kind));
+        Ok(CodeAction { edit: Some(edit.await?.map_err(request_failed)?), ..action })
+    }
+
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         match params.command.as_str() {
             RUN => self.run(&params).await.map(Some),
             INSPECT => self.inspect(&params).await.map(Some),
+            STACK => self.stack(&params).await.map(Some),
+            DEVICES => self.devices().await.cloned().map(Some),
             other => Err(Error::invalid_params(format!("there is no command `{other}`"))),
         }
     }

@@ -1,4 +1,4 @@
-//! `haloscope.run` and `haloscope.inspect`.
+//! The commands of `workspace/executeCommand`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,10 +8,10 @@ use dashmap::DashMap;
 use haloscope_ide::{Inspection, Versioned};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::{Notify, oneshot};
 use tower_lsp_server::jsonrpc::{Error, Result};
-use tower_lsp_server::ls_types::{ExecuteCommandParams, MessageType, ProgressToken, Uri};
+use tower_lsp_server::ls_types::{Command, ExecuteCommandParams, MessageType, ProgressToken, Uri};
 
 use crate::backend::Backend;
 use crate::documents::path_of;
@@ -20,6 +20,9 @@ use crate::state::request_failed;
 
 pub(crate) const RUN: &str = "haloscope.run";
 pub(crate) const INSPECT: &str = "haloscope.inspect";
+pub(crate) const STACK: &str = "haloscope.stack";
+pub(crate) const DEVICES: &str = "haloscope.devices";
+pub(crate) const ALL: [&str; 4] = [RUN, INSPECT, STACK, DEVICES];
 
 #[derive(Deserialize)]
 struct InspectArguments {
@@ -27,7 +30,18 @@ struct InspectArguments {
 }
 
 #[derive(Deserialize)]
+struct StackArguments {
+    uri: Uri,
+    driver: String,
+    line: Option<usize>,
+}
+
+#[derive(Deserialize)]
 struct RunArguments {
+    #[serde(default)]
+    verify: bool,
+    #[serde(default)]
+    slices: bool,
     uri: Uri,
     kernel: Option<String>,
     line: Option<usize>,
@@ -35,6 +49,18 @@ struct RunArguments {
     domain: Option<[i32; 3]>,
     args: Option<BTreeMap<String, Value>>,
     externals: Option<BTreeMap<String, Value>>,
+}
+
+pub(crate) fn run_command(
+    title: String,
+    uri: &Uri,
+    kernel: &str,
+    line: Option<usize>,
+    executor: Option<&str>,
+) -> Command {
+    let mut argument = json!({ "uri": uri, "kernel": kernel, "executor": executor, "line": line });
+    argument.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
+    Command::new(title, RUN.to_owned(), Some(vec![argument]))
 }
 
 fn arguments<T: DeserializeOwned>(params: &ExecuteCommandParams) -> Result<T> {
@@ -66,6 +92,28 @@ impl Backend {
         serde_json::to_value(Versioned::new(inspection)).map_err(|error| request_failed(error.to_string()))
     }
 
+    /// Asks the client to make the edit, and answers whether it has.
+    pub(crate) async fn stack(&self, params: &ExecuteCommandParams) -> Result<Value> {
+        let StackArguments { uri, driver, line } = arguments(params)?;
+        let editing = self.editing(&uri).ok_or_else(|| request_failed("the driver's file is not open"))?;
+        let edit = self.state.with_analysis(path_of(&uri), move |analyzed| {
+            let analysis = &analyzed.analysis;
+            let is_it = |symbol: &&haloscope_ide::Symbol| {
+                symbol.name.eq_ignore_ascii_case(&driver)
+                    && line.is_none_or(|line| analysis.file.line_of(symbol.name_range.start) == line)
+            };
+            let found = analysis
+                .symbols()
+                .iter()
+                .find(is_it)
+                .and_then(|symbol| analysis.drivers_at(symbol.name_range.clone()).pop());
+            editing.workspace_edit(
+                &analysis.stack_change(&found.ok_or(format!("`{driver}` reaches no automatic array"))?)?,
+            )
+        });
+        Ok(json!({ "applied": self.client.apply_edit(edit.await?.map_err(request_failed)?).await?.applied }))
+    }
+
     pub(crate) async fn run(&self, params: &ExecuteCommandParams) -> Result<Value> {
         let given: RunArguments = arguments(params)?;
         let title = format!("Running {}", given.kernel.as_deref().unwrap_or("the kernel"));
@@ -75,6 +123,8 @@ impl Backend {
             line: given.line,
             executor: given.executor,
             domain: given.domain.map(|sizes| sizes.map(i64::from)),
+            verify: given.verify,
+            slices: given.slices,
             args: spelt(given.args),
             externals: spelt(given.externals),
             overlays: self
@@ -99,7 +149,12 @@ impl Backend {
     }
 
     /// Shows progress until the result is dropped, which also happens when the request is cancelled.
-    fn progress(&self, given: Option<ProgressToken>, title: String, cancelled: Arc<Notify>) -> oneshot::Sender<()> {
+    pub(crate) fn progress(
+        &self,
+        given: Option<ProgressToken>,
+        title: String,
+        cancelled: Arc<Notify>,
+    ) -> oneshot::Sender<()> {
         let (guard, dropped) = oneshot::channel();
         if given.is_none() && !self.abilities().creates_progress {
             return guard;

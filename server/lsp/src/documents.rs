@@ -5,6 +5,8 @@ use haloscope_ide::{Host, SourceFile, canonical};
 use ropey::Rope;
 use tower_lsp_server::ls_types::{Position, TextDocumentContentChangeEvent, Uri};
 
+use crate::convert::Encoding;
+
 /// One version of an open document.
 #[derive(Clone)]
 pub(crate) struct Document {
@@ -12,6 +14,7 @@ pub(crate) struct Document {
     pub uri: Uri,
     pub version: i32,
     pub file: Arc<SourceFile>,
+    pub encoding: Encoding,
     text: Rope,
 }
 
@@ -23,8 +26,8 @@ pub(crate) fn path_of(uri: &Uri) -> PathBuf {
 }
 
 impl Document {
-    pub fn new(host: &Host, uri: Uri, version: i32, text: String) -> Document {
-        Document { text: Rope::from_str(&text), file: host.overlay(&path_of(&uri), text), uri, version }
+    pub fn new(host: &Host, uri: Uri, version: i32, text: String, encoding: Encoding) -> Document {
+        Document { text: Rope::from_str(&text), file: host.overlay(&path_of(&uri), text), uri, version, encoding }
     }
 
     pub fn edit(&mut self, host: &Host, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {
@@ -47,7 +50,11 @@ impl Document {
     fn char_at(&self, position: Position) -> usize {
         let Some(line) = self.text.get_line(position.line as usize) else { return self.text.len_chars() };
         let line_end = line.chars_at(line.len_chars()).reversed().take_while(|c| matches!(c, '\n' | '\r')).count();
-        let column = line.try_utf16_cu_to_char(position.character as usize).unwrap_or(usize::MAX);
+        let column = match (self.encoding, position.character as usize) {
+            (Encoding::Utf8, bytes) => line.try_byte_to_char(bytes).unwrap_or(usize::MAX),
+            (Encoding::Utf16, units) => line.try_utf16_cu_to_char(units).unwrap_or(usize::MAX),
+            (Encoding::Utf32, characters) => characters,
+        };
         self.text.line_to_char(position.line as usize) + column.min(line.len_chars() - line_end)
     }
 }

@@ -1,10 +1,12 @@
 //! The language server protocol, and only that.
 
+mod abilities;
 mod actions;
 mod backend;
 mod commands;
 mod convert;
 mod documents;
+mod navigation;
 mod publisher;
 mod runner;
 mod state;

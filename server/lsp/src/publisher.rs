@@ -9,13 +9,13 @@ use tokio::sync::Notify;
 use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::{Diagnostic, MessageType, Uri};
 
-use crate::convert;
 use crate::state::{State, locked};
 
 #[derive(Default)]
 pub(crate) struct Publisher {
     queue: Mutex<VecDeque<PathBuf>>,
     wake: Notify,
+    last_complaint: Mutex<Option<ConfigError>>,
     /// What the client has for each document.
     published: Mutex<HashMap<PathBuf, Published>>,
 }
@@ -47,23 +47,24 @@ impl Publisher {
     }
 
     pub async fn run(self: Arc<Self>, state: Arc<State>, client: Client) {
-        let mut last_complaint = None;
         loop {
             let next = locked(&self.queue).pop_front();
             match next {
-                Some(path) => self.publish(path, &state, &client, &mut last_complaint).await,
+                Some(path) => self.publish(path, &state, &client).await,
                 None => self.wake.notified().await,
             }
         }
     }
 
-    async fn publish(
-        &self,
-        path: PathBuf,
-        state: &Arc<State>,
-        client: &Client,
-        last_complaint: &mut Option<ConfigError>,
-    ) {
+    /// Says once what is wrong with the configuration.
+    pub async fn complain(&self, error: Option<ConfigError>, client: &Client) {
+        let is_new = |error: &ConfigError| locked(&self.last_complaint).replace(error.clone()).as_ref() != Some(error);
+        if let Some(error) = error.filter(is_new) {
+            client.show_message(MessageType::ERROR, format!("haloscope: {error}")).await;
+        }
+    }
+
+    async fn publish(&self, path: PathBuf, state: &Arc<State>, client: &Client) {
         let Some(document) = state.documents.get(&path).map(|document| document.clone()) else {
             let closed = locked(&self.published).remove(&path);
             if let Some(closed) = closed {
@@ -73,8 +74,7 @@ impl Publisher {
         };
         let (uri, version, file) = (document.uri.clone(), document.version, document.file.clone());
         let outcome = state.with_analysis(path.clone(), move |analyzed| {
-            let diagnostics = analyzed.findings.iter().map(|finding| convert::diagnostic(&document, finding));
-            (diagnostics.collect(), analyzed.config_error.clone())
+            (document.diagnostics(analyzed), analyzed.config_error.clone())
         });
         let (diagnostics, complaint) = match outcome.await {
             Ok(found) => found,
@@ -83,10 +83,7 @@ impl Publisher {
                 (Vec::new(), None)
             }
         };
-        if let Some(error) = complaint.filter(|error| Some(error) != last_complaint.as_ref()) {
-            client.show_message(MessageType::ERROR, format!("haloscope: {error}")).await;
-            *last_complaint = Some(error);
-        }
+        self.complain(complaint, client).await;
         let is_current = state.documents.get(&path).is_some_and(|now| Arc::ptr_eq(&now.file, &file));
         let fresh = Published { uri, version, diagnostics };
         if is_current && locked(&self.published).insert(path, fresh.clone()).as_ref() != Some(&fresh) {

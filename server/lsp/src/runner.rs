@@ -9,8 +9,8 @@ pub type Answer<T> = Pin<Box<dyn Future<Output = Result<T, String>> + Send>>;
 
 /// Runs kernels outside the server's process.
 pub trait Runner: Send + Sync {
-    /// The executors that can run here.
-    fn executors(&self) -> Answer<Vec<String>>;
+    /// The JSON of `devices`.
+    fn devices(&self) -> Answer<Value>;
 
     /// `run`'s JSON, for a result and for a refusal alike.
     fn run(&self, request: RunRequest) -> Answer<Value>;
@@ -22,6 +22,8 @@ pub struct RunRequest {
     pub line: Option<usize>,
     pub executor: Option<String>,
     pub domain: Option<[i64; 3]>,
+    pub verify: bool,
+    pub slices: bool,
     /// Values as `--arg` and `-D` take them.
     pub args: BTreeMap<String, String>,
     pub externals: BTreeMap<String, String>,

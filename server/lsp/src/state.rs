@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use dashmap::DashMap;
-use haloscope_ide::{Analysis, ConfigError, Environment, Finding, Host, Overrides, Snapshot, Workspace};
+use haloscope_ide::{Analysis, ConfigError, Finding, Host, Overrides, Snapshot, Workspace, workspace_of};
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::Uri;
 
@@ -14,6 +14,8 @@ use crate::documents::{Document, path_of};
 pub(crate) struct Analyzed {
     pub analysis: Analysis,
     pub findings: Vec<Finding>,
+    pub snapshot: Snapshot,
+    pub workspace: Arc<Workspace>,
     /// The configuration is broken, and the analysis went without it.
     pub config_error: Option<ConfigError>,
 }
@@ -70,17 +72,46 @@ impl State {
         self.text_changed();
     }
 
+    fn revision(&self) -> Arc<Revision> {
+        let fresh = || {
+            let snapshot = self.host.snapshot(self.documents.iter().map(|document| document.file.clone()));
+            Arc::new(Revision { snapshot, analyses: DashMap::new() })
+        };
+        locked(&self.revision).get_or_insert_with(fresh).clone()
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        self.revision().snapshot.clone()
+    }
+
+    /// Those of all the folders, less their excludes.
+    pub async fn files(self: &Arc<State>) -> Result<Vec<PathBuf>> {
+        let (state, folders) = (self.clone(), self.folders().clone());
+        let listed = move || {
+            folders
+                .iter()
+                .flat_map(|folder| {
+                    state
+                        .workspace(&folder.join("any"))
+                        .0
+                        .files()
+                        .iter()
+                        .filter(|file| file.starts_with(folder))
+                        .cloned()
+                        .collect::<Vec<_>>()
+                })
+                .collect()
+        };
+        tokio::task::spawn_blocking(listed).await.map_err(|panic| request_failed(format!("internal error: {panic}")))
+    }
+
     /// Takes the snapshot at once, and then does `work` off the protocol's task. A panic fails only this request.
     pub fn with_analysis<T: Send + 'static, F: FnOnce(&Analyzed) -> T + Send + 'static>(
         self: &Arc<State>,
         path: PathBuf,
         work: F,
     ) -> impl Future<Output = Result<T>> + use<T, F> {
-        let fresh = || {
-            let snapshot = self.host.snapshot(self.documents.iter().map(|document| document.file.clone()));
-            Arc::new(Revision { snapshot, analyses: DashMap::new() })
-        };
-        let (state, revision) = (self.clone(), locked(&self.revision).get_or_insert_with(fresh).clone());
+        let (state, revision) = (self.clone(), self.revision());
         let task = tokio::task::spawn_blocking(move || {
             let slot = revision.analyses.entry(path.clone()).or_default().clone();
             let analyzed = slot.get_or_init(|| state.analyze(&revision.snapshot, &path)).clone()?;
@@ -89,18 +120,28 @@ impl State {
         async { task.await.unwrap_or_else(|panic| Err(request_failed(format!("internal error: {panic}")))) }
     }
 
-    fn analyze(&self, snapshot: &Snapshot, path: &Path) -> Result<Arc<Analyzed>> {
+    /// That of a file. Where its configuration is broken, one without any, and the error.
+    pub fn workspace(&self, path: &Path) -> (Arc<Workspace>, Option<ConfigError>) {
         let discover = || {
             let folders = self.folders().clone();
-            match Workspace::discover(path, &folders, &Overrides::default(), &Environment::of_process()) {
+            match workspace_of(path, &folders, &Overrides::default()) {
                 Ok(workspace) => (Arc::new(workspace), None),
                 Err(error) => (Arc::default(), Some(error)),
             }
         };
-        let folder = path.parent().unwrap_or(path).to_owned();
-        let (workspace, config_error) = self.workspaces.entry(folder).or_insert_with(discover).clone();
+        self.workspaces.entry(path.parent().unwrap_or(path).to_owned()).or_insert_with(discover).clone()
+    }
+
+    fn analyze(&self, snapshot: &Snapshot, path: &Path) -> Result<Arc<Analyzed>> {
+        let (workspace, config_error) = self.workspace(path);
         let analysis = snapshot.analyze(&workspace, path, None);
         let analysis = analysis.map_err(|error| request_failed(format!("cannot read {}: {error}", path.display())))?;
-        Ok(Arc::new(Analyzed { findings: analysis.findings(), analysis, config_error }))
+        Ok(Arc::new(Analyzed {
+            findings: analysis.findings(),
+            analysis,
+            snapshot: snapshot.clone(),
+            workspace,
+            config_error,
+        }))
     }
 }

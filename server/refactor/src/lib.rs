@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use haloscope_source::SourceFile;
-pub use remove_parameter::remove_parameter;
+pub use remove_parameter::{remove_from_launches, remove_parameter};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TextEdit {
@@ -28,6 +28,8 @@ pub struct Change {
     pub files: Vec<FileEdit>,
     /// New files, with their text.
     pub created: Vec<(PathBuf, String)>,
+    /// What may need the same edit, but could not be given it.
+    pub unresolved: Vec<haloscope_ir::Span>,
 }
 
 impl FileEdit {

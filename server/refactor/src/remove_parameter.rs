@@ -1,8 +1,11 @@
 use std::ops::Range;
 
-use haloscope_python::syntax::{self, Expr, Function, SignatureItem, SignatureItemKind};
+use haloscope_python::gtscript::Launches;
+use haloscope_python::syntax::{
+    self, ArgumentKind, Expr, ExprKind, Function, ParameterKind, SignatureItem, SignatureItemKind,
+};
 
-use crate::TextEdit;
+use crate::{Change, FileEdit, TextEdit};
 
 /// Takes a parameter out of a Python signature. `None` if the body still spells it, as when it is passed to a function
 /// that ignores it.
@@ -22,6 +25,74 @@ pub fn remove_parameter(text: &str, function: &Function, name: &str) -> Option<T
         last += 1;
     }
     Some(TextEdit { range: deletion(text, items, first, last), replacement: String::new() })
+}
+
+/// Adds to `change` the edits of the calls that pass the parameter.
+pub fn remove_from_launches(change: &mut Change, launches: Launches, function: &Function, name: &str) {
+    let position = function
+        .parameters
+        .iter()
+        .position(|parameter| parameter.name == name && parameter.kind == ParameterKind::Positional);
+    change.unresolved = launches.unresolved;
+    for (file, call) in launches.calls {
+        match argument_deletion(&file.text, &call, name, position) {
+            None => change.unresolved.push(file.span(call.range.clone())),
+            Some(None) => {}
+            Some(Some(range)) => {
+                let known = change.files.iter().position(|own| own.file.id == file.id).unwrap_or(change.files.len());
+                change.files.extend((known == change.files.len()).then(|| FileEdit { file, edits: Vec::new() }));
+                change.files[known].edits.push(TextEdit { range, replacement: String::new() });
+            }
+        }
+    }
+    for file in &mut change.files {
+        file.edits.sort_by_key(|edit| edit.range.start);
+        file.edits.dedup();
+    }
+}
+
+/// `None` where the call cannot be edited, and `Some(None)` where it does not pass the parameter.
+fn argument_deletion(text: &str, call: &Expr, name: &str, position: Option<usize>) -> Option<Option<Range<usize>>> {
+    let ExprKind::Call(_, arguments) = &call.kind else { return None };
+    let leading = arguments.iter().take_while(|argument| argument.kind == ArgumentKind::Positional).count();
+    let Some(index) = arguments
+        .iter()
+        .position(|argument| argument.is_keyword(name))
+        .or(position.filter(|&position| position < leading))
+    else {
+        return arguments
+            .iter()
+            .all(|argument| !matches!(argument.kind, ArgumentKind::Splat | ArgumentKind::KeywordSplat))
+            .then_some(None);
+    };
+    let item = |argument: &syntax::Argument| {
+        let Range { start, end } = argument.value.range;
+        let start = match &argument.kind {
+            ArgumentKind::Positional => start,
+            ArgumentKind::Keyword(keyword) => {
+                text[..start].trim_end().strip_suffix('=')?.trim_end().strip_suffix(keyword.as_str())?.len()
+            }
+            ArgumentKind::Splat | ArgumentKind::KeywordSplat => text[..start].trim_end().trim_end_matches('*').len(),
+        };
+        // A value in parentheses of its own does not end where its range does.
+        let next = text.len() - text[end..].trim_start().len();
+        let is_plain = !text[next..].starts_with(')') || next + 1 == call.range.end;
+        is_plain.then(|| SignatureItem {
+            kind: SignatureItemKind::Parameter,
+            range: start..end,
+            comma: text[next..].starts_with(',').then_some(next),
+        })
+    };
+    let items =
+        arguments.iter().map(item).collect::<Option<Vec<_>>>().filter(|_| !has_call(&arguments[index].value))?;
+    Some(Some(deletion(text, &items, index, index)))
+}
+
+/// A call may have effects.
+fn has_call(expr: &Expr) -> bool {
+    let mut found = matches!(expr.kind, ExprKind::Call(..));
+    expr.for_each_child(&mut |child| found = found || has_call(child));
+    found
 }
 
 fn spells(expr: &Expr, name: &str) -> bool {

@@ -7,11 +7,33 @@ use std::{fmt, fs};
 use serde::Deserialize;
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Config {
     /// Import roots, relative to the configuration's folder.
     pub include: Vec<PathBuf>,
     pub defines: BTreeMap<String, Define>,
+    /// Patterns as in `.gitignore`.
+    pub exclude: Vec<String>,
+    /// The rules to leave out, by such a pattern.
+    pub per_file_ignores: BTreeMap<String, Vec<String>>,
+    pub severity: BTreeMap<String, Level>,
+    pub kernels: BTreeMap<String, KernelConfig>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct KernelConfig {
+    #[serde(alias = "externals")]
+    pub defines: BTreeMap<String, Define>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Level {
+    Off,
+    Hint,
+    Warning,
+    Error,
 }
 
 #[derive(Debug, Deserialize)]
@@ -51,6 +73,12 @@ pub struct ConfigError {
     cause: String,
 }
 
+impl ConfigError {
+    pub fn new(path: &Path, cause: impl ToString) -> ConfigError {
+        ConfigError { path: path.to_owned(), cause: cause.to_string() }
+    }
+}
+
 impl fmt::Display for ConfigError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "cannot use {}: {}", self.path.display(), self.cause.trim_end())
@@ -59,13 +87,13 @@ impl fmt::Display for ConfigError {
 
 impl std::error::Error for ConfigError {}
 
-/// The nearest configuration at or above `folder`, and the folder that holds it.
+/// The nearest configuration at or above `folder`, and its file.
 pub(crate) fn nearest(folder: &Path) -> Result<Option<(PathBuf, Config)>, ConfigError> {
     for folder in folder.ancestors() {
         let own = folder.join("haloscope.toml");
         if own.is_file() {
             let text = read(&own)?;
-            return Ok(Some((folder.to_owned(), parse(&own, &text)?)));
+            return Ok(Some((own.clone(), parse(&own, &text)?)));
         }
         let shared = folder.join("pyproject.toml");
         // Another tool's broken `pyproject.toml` is no reason to stop.
@@ -74,7 +102,7 @@ pub(crate) fn nearest(folder: &Path) -> Result<Option<(PathBuf, Config)>, Config
             && text.contains("haloscope")
             && let Some(config) = parse::<PyProject>(&shared, &text)?.tool.and_then(|tools| tools.haloscope)
         {
-            return Ok(Some((folder.to_owned(), config)));
+            return Ok(Some((shared, config)));
         }
     }
     Ok(None)
@@ -86,5 +114,14 @@ fn read(path: &Path) -> Result<String, ConfigError> {
 }
 
 fn parse<T: for<'de> Deserialize<'de>>(path: &Path, text: &str) -> Result<T, ConfigError> {
-    toml::from_str(text).map_err(|error| ConfigError { path: path.to_owned(), cause: error.to_string() })
+    toml::from_str(text).map_err(|error: toml::de::Error| {
+        // The message quotes the unknown name, and then those that are known.
+        let mut quoted =
+            error.message().split('`').skip(1).step_by(2).filter(|_| error.message().starts_with("unknown"));
+        let nearest = quoted.next().and_then(|name| haloscope_ir::nearest_name(name, quoted));
+        ConfigError::new(
+            path,
+            nearest.iter().fold(error.to_string(), |message, nearest| format!("{message}did you mean `{nearest}`?")),
+        )
+    })
 }

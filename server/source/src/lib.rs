@@ -2,10 +2,12 @@
 
 mod config;
 mod file;
+mod policy;
 mod sources;
 mod workspace;
 
 pub use config::ConfigError;
 pub use file::{Position, SourceFile};
+pub use policy::Policy;
 pub use sources::{FileStore, Sources, canonical};
 pub use workspace::{Environment, Overrides, Workspace, files_under};

@@ -77,6 +77,12 @@ impl Sources {
         Sources { store, overlays, by_path: DashMap::new(), by_id }
     }
 
+    /// The same files, but for these new texts.
+    pub fn with(&self, texts: impl IntoIterator<Item = (PathBuf, String)>) -> Sources {
+        let changed = texts.into_iter().map(|(path, text)| self.store.file(&path, text));
+        Sources::new(self.store.clone(), self.overlays.values().cloned().chain(changed))
+    }
+
     pub fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
         if let Some(file) = self.overlays.get(path).cloned().or_else(|| Some(self.by_path.get(path)?.clone())) {
             return Ok(file);

@@ -7,7 +7,8 @@ use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ConfigError, canonical, config};
+use crate::config::{self, Define};
+use crate::{ConfigError, Policy, canonical};
 
 /// A workspace can be a home folder, so the search for its files stops here.
 const MAX_INDEXED_ENTRIES: usize = 50_000;
@@ -42,6 +43,9 @@ pub struct Workspace {
     pub include: Vec<PathBuf>,
     /// The roots of installed packages.
     pub libraries: Vec<PathBuf>,
+    pub policy: Policy,
+    /// Those of single kernels, by the kernels' names. They win over the others of the configuration.
+    kernel_defines: BTreeMap<String, BTreeMap<String, String>>,
     files: OnceLock<Vec<PathBuf>>,
     included_files: OnceLock<Vec<PathBuf>>,
 }
@@ -57,9 +61,16 @@ impl Workspace {
     ) -> Result<Workspace, ConfigError> {
         let path = canonical(path);
         let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
-        let (root, config) = config::nearest(folder)?.unwrap_or_else(|| (folder.to_owned(), Default::default()));
-        let mut defines: BTreeMap<_, _> =
-            config.defines.into_iter().map(|(name, value)| (name, value.into_text())).collect();
+        let found = config::nearest(folder)?;
+        let policy = found.as_ref().map(|(file, config)| Policy::of(file, config)).transpose()?.unwrap_or_default();
+        let (root, config) =
+            (policy.path.parent().unwrap_or(folder).to_owned(), found.map(|(_, config)| config).unwrap_or_default());
+        let spelt = |defines: BTreeMap<String, Define>| -> BTreeMap<_, _> {
+            let kept = defines.into_iter().filter(|(name, _)| !overrides.defines.contains_key(name));
+            kept.map(|(name, value)| (name, value.into_text())).collect()
+        };
+        let kernel_defines = config.kernels.into_iter().map(|(kernel, own)| (kernel, spelt(own.defines))).collect();
+        let mut defines = spelt(config.defines);
         defines.extend(overrides.defines.clone());
         let configured = config.include.iter().map(|folder| root.join(folder));
         let include = overrides.include.iter().cloned().chain(configured).map(|folder| canonical(&folder)).collect();
@@ -68,16 +79,22 @@ impl Workspace {
             roots.insert(0, root);
         }
         let libraries = library_roots(environment, &roots);
-        Ok(Workspace { roots, defines, include, libraries, ..Workspace::default() })
+        Ok(Workspace { roots, defines, include, libraries, policy, kernel_defines, ..Workspace::default() })
     }
 
     pub fn is_alike(&self, other: &Workspace) -> bool {
-        (&self.roots, &self.defines, &self.include) == (&other.roots, &other.defines, &other.include)
+        (&self.roots, &self.policy.path, &self.include) == (&other.roots, &other.policy.path, &other.include)
+            && self.defines == other.defines
+    }
+
+    /// The value that is given for `name` in a kernel.
+    pub fn define(&self, kernel: &str, name: &str) -> Option<&String> {
+        self.kernel_defines.get(kernel).and_then(|own| own.get(name)).or(self.defines.get(name))
     }
 
     /// The files under the roots, of any kind, as they were when first asked for.
     pub fn files(&self) -> &[PathBuf] {
-        self.files.get_or_init(|| index(&self.roots))
+        self.files.get_or_init(|| index(&self.roots).into_iter().filter(|file| !self.policy.excludes(file)).collect())
     }
 
     /// The same for the `include` folders.
@@ -116,6 +133,7 @@ fn walk(folder: &Path) -> ignore::Walk {
     };
     ignore::WalkBuilder::new(folder)
         .follow_links(true)
+        .require_git(false)
         .sort_by_file_name(Ord::cmp)
         .filter_entry(move |entry| !is_installed(entry))
         .build()

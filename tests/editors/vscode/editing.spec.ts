@@ -5,7 +5,7 @@ import { expect, test } from "./support/fixtures";
 test("a finding is shown, and its quick fix removes it", async ({ code }) => {
   await code.open("dynamics/advection.py");
   await expect(code.warnings).toHaveCount(1);
-  await expect(await code.hover("def upwind", "mask")).toContainText(/mask.*haloscope\s*\(unused-parameter\)/s);
+  await code.expectHover("def upwind", "mask", /mask.*haloscope\s*\(unused-parameter\)/s);
   await code.screenshot("diagnostic");
 
   await code.click("def upwind", "mask");
@@ -17,9 +17,7 @@ test("a finding is shown, and its quick fix removes it", async ({ code }) => {
 
 test("a hover gives a field's halo", async ({ code }) => {
   await code.open("dynamics/filters.py");
-  const hover = await code.hover("def smooth", "phi");
-  await expect(hover).toContainText("float64[I, J, K]");
-  await expect(hover.locator("tbody tr").first()).toHaveText(/^\s*I(, J)?\s*3\s*3/);
+  await code.expectHover("def smooth", "phi", /phi · read · float64\[I, J, K\].*I(, J)?\s*3\s*3/s);
   await code.screenshot("hover");
 });
 

@@ -68,8 +68,9 @@ test("markup in a source stays text in a panel", async ({ code, codeServer }) =>
 
 test("a refused run says what to fill in, and a long one can be cancelled", async ({ code }) => {
   await code.open("dynamics/filters.py");
-  await code.click("def relax", "relax");
+  await code.click("Filters that", "noise");
   await code.command("haloscope: Run Kernel");
+  await code.pick("relax");
   const panel = await code.panel("run");
   const run = panel.getByRole("button", { name: "Run", exact: true });
   await expect(panel.getByRole("alert")).toContainText(/missing-argument.*fill in rounds above/);
@@ -130,7 +131,7 @@ test("a lens runs a kernel with the chosen executor and domain", async ({ code }
     await expect(footprints.getByRole("img").first()).toHaveAccessibleName("I →, J ↑: 25 read, 0 written");
     await expect((await code.panel("run")).getByRole("img")).toBeVisible();
     await code.sideBarRow("smooth").click();
-    await code.click("def smooth", "phi");
+    await code.click("once = blur", "phi");
     await code.page.mouse.move(0, 0);
     await expect(code.notification("ran on")).toHaveCount(0);
     await code.screenshot("overview");

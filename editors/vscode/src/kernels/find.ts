@@ -1,7 +1,7 @@
 // Which kernel a command is about.
 
 import * as vscode from "vscode";
-import type { KernelRef, Server } from "../server/requests";
+import type { KernelRef, Server, SpannedKernel } from "../server/requests";
 import type { Kernel } from "../shared/reports";
 
 /** The kernel's present facts. Edits move lines, so of several namesakes it is the nearest. */
@@ -12,26 +12,23 @@ export async function findKernel(server: Server, { uri, name, line = 1 }: Kernel
   return nearest;
 }
 
-/** The last kernel that starts at or above the cursor. Above the first of several, the user picks one. */
+/** Outside every kernel of a file that has several, the user picks one. */
 export async function kernelAtCursor(server: Server): Promise<KernelRef | undefined> {
   const { uri, line } = cursor();
-  const kernels = (await server.inspect(uri)).sort((a, b) => a.line - b.line);
+  const kernels = await server.fileKernels(uri);
   if (kernels.length === 0) throw new Error(`${vscode.workspace.asRelativePath(uri)} has no kernel.`);
-  const kernel = kernels.findLast((own) => own.line <= line) ?? (await pickKernel(kernels));
-  return kernel && { uri, name: kernel.name, line: kernel.line };
+  // The last is the innermost.
+  return kernels.findLast(({ firstLine, lastLine }) => firstLine <= line && line <= lastLine) ?? pickKernel(kernels);
 }
 
-/** The line counts from 1. On a decorator it is that of the function below. */
+/** The line counts from 1. */
 export function cursor(): { uri: vscode.Uri; line: number } {
   const editor = vscode.window.activeTextEditor;
   if (editor?.document.uri.scheme !== "file") throw new Error("Put the cursor in a kernel's file first.");
-  const { document, selection } = editor;
-  let line = selection.active.line;
-  while (line + 1 < document.lineCount && /^\s*@/.test(document.lineAt(line).text)) line += 1;
-  return { uri: document.uri, line: line + 1 };
+  return { uri: editor.document.uri, line: editor.selection.active.line + 1 };
 }
 
-async function pickKernel(kernels: Kernel[]): Promise<Kernel | undefined> {
+async function pickKernel(kernels: SpannedKernel[]): Promise<KernelRef | undefined> {
   if (kernels.length === 1) return kernels[0];
   const items = kernels.map((kernel) => ({ label: kernel.name, description: `line ${kernel.line}`, kernel }));
   return (await vscode.window.showQuickPick(items, { title: "Kernel" }))?.kernel;

@@ -5,6 +5,8 @@ import {
   CodeActionRequest,
   CodeActionResolveRequest,
   Command,
+  type DocumentSymbol,
+  DocumentSymbolRequest,
   ExecuteCommandRequest,
   type LanguageClient,
   LSPErrorCodes,
@@ -29,6 +31,12 @@ export interface KernelRef {
 export interface ListedKernel extends KernelRef {
   line: number;
   language: string;
+}
+
+export interface SpannedKernel extends KernelRef {
+  line: number;
+  firstLine: number;
+  lastLine: number;
 }
 
 export class Server {
@@ -78,6 +86,19 @@ export class Server {
       name,
       line: "range" in location ? location.range.start.line + 1 : 1,
       language: containerName ?? "",
+    }));
+  }
+
+  async fileKernels(uri: vscode.Uri): Promise<SpannedKernel[]> {
+    const client = await this.connection.client();
+    const symbols = await client.sendRequest(DocumentSymbolRequest.type, { textDocument: { uri: uri.toString() } });
+    // The client has asked for this, the nested form.
+    return ((symbols ?? []) as DocumentSymbol[]).map(({ name, range, selectionRange }) => ({
+      uri,
+      name,
+      line: selectionRange.start.line + 1,
+      firstLine: range.start.line + 1,
+      lastLine: range.end.line + 1,
     }));
   }
 

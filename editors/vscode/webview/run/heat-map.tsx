@@ -46,7 +46,7 @@ export function HeatMap({ name, slice }: { name: string; slice: Slice }) {
         </>
       )}
       <figcaption>
-        <span>I →, J ↑{slice.level !== null && `, at K = ${slice.level}`}</span>
+        <span>I →, J ↑{slice.level !== null && `, level ${slice.level}`}</span>
         {pointed !== undefined && <output>{number(pointed, 6)}</output>}
       </figcaption>
     </figure>

@@ -174,7 +174,19 @@ impl<'k> Walk<'k, '_> {
         let symbolic = (is_followed || is_parallel).then(|| self.trace.values.of(value));
         touch.value_varies = symbolic.as_ref().map_or(u64::MAX, |value| self.trace.values.varies(value));
         self.record_reach(&touch);
+        // An allocatable keeps its bounds when it is given a scalar.
+        let mut is_scalar = target.indices.is_empty();
+        value.walk(&mut |part| {
+            is_scalar &= match &part.kind {
+                ExprKind::Read(access) => self.trace.kernel[access.var].declared.shape.is_empty(),
+                kind => !matches!(kind, ExprKind::Invoke(_) | ExprKind::Unknown { .. }),
+            }
+        });
+        let memory = touch.memory.clone();
         self.record(touch);
+        if is_scalar {
+            self.trace.values.memory[target.var.0] = memory;
+        }
         if let Some(value) = symbolic.filter(|_| is_followed) {
             self.trace.values.current[target.var.0] = value;
         }

@@ -5,10 +5,11 @@ use crate::args::{Format, InspectArgs};
 use crate::{Outcome, output, render, targets};
 
 pub fn inspect(args: &InspectArgs) -> Outcome {
-    let (files, status) = targets::analyze(&args.paths, &args.shared, args.kernel.as_deref(), Analysis::inspect)?;
+    let targets = targets::collect(&args.paths, &args.shared)?;
+    let (files, status) = targets::analyze(&targets, targets::on_disk(), args.kernel.as_deref(), Analysis::inspect)?;
     let inspection = Inspection { kernels: files.into_iter().flatten().collect() };
     if let Some(wanted) = args.kernel.as_ref().filter(|_| inspection.kernels.is_empty()) {
-        let (names, _) = targets::analyze(&args.paths, &args.shared, None, kernel_names)?;
+        let (names, _) = targets::analyze(&targets, targets::on_disk(), None, kernel_names)?;
         return Err(no_such_kernel(wanted, &names.concat()));
     }
     match args.format {

@@ -26,6 +26,17 @@ fn runtime() -> Result<Runtime, String> {
     built.map_err(|error| format!("cannot start the runtime: {error}"))
 }
 
+pub fn completions(shell: clap_complete::Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(
+        shell,
+        &mut <crate::args::Cli as clap::CommandFactory>::command(),
+        "haloscope",
+        &mut script,
+    );
+    crate::output::print_bytes(&script).map(|()| Status::Success)
+}
+
 pub fn server() -> Outcome {
     let runtime = runtime()?;
     let was_shut_down = runtime.block_on(haloscope_lsp::serve(Arc::new(ChildRunner)));

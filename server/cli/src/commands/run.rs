@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use haloscope_exec::{Executor, Failure, Input, Options, RUN_FAILED, Report, Tolerance};
-use haloscope_ide::{Analysis, Environment, Finding, Host, Language, Place, STACK_BYTES, Variant, Workspace};
+use haloscope_ide::{Analysis, Finding, Host, Language, Place, STACK_BYTES, Variant, workspace_of};
 use haloscope_ir::{Diagnostic, Kernel, Scalar};
 use serde::Serialize;
 use serde_json::json;
@@ -44,7 +44,7 @@ pub fn worker() -> Outcome {
 
 fn analyze(job: &Job, kernel: Option<&str>) -> Result<Analysis, String> {
     let (host, file) = (Host::default(), &job.args.file);
-    let workspace = Workspace::discover(file, &job.folders, &job.args.shared.overrides(), &Environment::of_process());
+    let workspace = workspace_of(file, &job.folders, &job.args.shared.overrides());
     let snapshot = host.snapshot(job.overlays.iter().map(|(path, text)| host.overlay(path, text.clone())));
     let analysis = snapshot.analyze(&workspace.map_err(|error| error.to_string())?.into(), file, kernel);
     analysis.map_err(|error| format!("cannot read {}: {error}", file.display()))
@@ -206,6 +206,7 @@ fn options(args: &RunArgs) -> Result<Options, String> {
         threads: args.threads,
         seed: args.seed,
         verify: args.verify,
+        slices: args.slices,
         expected: args.expected.iter().map(|(name, path)| (name.clone(), path.into())).collect(),
         tolerance: Tolerance { rtol: args.rtol, atol: args.atol, equal_nan: args.equal_nan },
     })

@@ -3,12 +3,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use haloscope_ide::{
-    Change, Environment, Host, SourceFile, StackFailure, StackReport, Transformed, Workspace, canonical, files_under,
-    relative_to_current_folder,
+    Change, Host, SourceFile, StackFailure, StackReport, Transformed, Workspace, canonical, files_under,
+    relative_to_current_folder, workspace_of,
 };
 use serde::Serialize;
 use serde_json::json;
-use similar::TextDiff;
 
 use crate::args::{Format, StackArgs};
 use crate::{Outcome, Status, files, output, render};
@@ -27,10 +26,10 @@ struct Answer<'a> {
 type Members = BTreeMap<PathBuf, PathBuf>;
 
 pub fn stack(args: &StackArgs) -> Outcome {
-    let (overrides, environment) = (args.shared.overrides(), Environment::of_process());
+    let overrides = args.shared.overrides();
     let (members, mut workspaces) = (members(&args.paths)?, Vec::<Arc<Workspace>>::new());
     for path in &args.paths {
-        let own = Workspace::discover(path, &[], &overrides, &environment).map_err(|error| error.to_string())?;
+        let own = workspace_of(path, &[], &overrides).map_err(|error| error.to_string())?;
         if !workspaces.iter().any(|known| known.is_alike(&own)) {
             workspaces.push(Arc::new(own));
         }
@@ -47,14 +46,8 @@ pub fn stack(args: &StackArgs) -> Outcome {
                 return Ok(Status::Failure);
             }
         };
-    let mut versions = change
-        .files
-        .iter()
-        .map(|edit| Ok((edit.file.path.clone(), files::before_and_after(&edit.file, &edit.edits)?)))
-        .collect::<Result<Vec<_>, String>>()?;
-    versions.extend(change.created.iter().map(|(path, text)| (path.clone(), [Vec::new(), text.clone().into_bytes()])));
-    let patch = (!args.write && args.out.is_none())
-        .then(|| versions.iter().flat_map(|(path, [before, after])| diff(path, before, after)).collect::<Vec<_>>());
+    let versions = files::versions(&change)?;
+    let patch = (!args.write && args.out.is_none()).then(|| files::patch(&versions));
     let changed: Vec<_> = versions.into_iter().map(|(path, [_, after])| (path, after)).collect();
     let paths = changed.iter().map(|(path, _)| relative_to_current_folder(path)).collect();
     match &args.out {
@@ -129,16 +122,4 @@ fn copies(
         }
     }
     Ok(copies.into_iter().collect())
-}
-
-/// A patch that `git apply` and `patch -p1` take.
-fn diff(path: &Path, before: &[u8], after: &[u8]) -> Vec<u8> {
-    let path = relative_to_current_folder(path);
-    let name = path.strip_prefix("/").unwrap_or(&path).display().to_string();
-    // A tab tells where a name with blanks ends.
-    let end = if name.contains(' ') { "\t" } else { "" };
-    let old = if before.is_empty() { "/dev/null".to_owned() } else { format!("a/{name}{end}") };
-    let mut patch = format!("--- {old}\n+++ b/{name}{end}\n").into_bytes();
-    TextDiff::from_lines(before, after).unified_diff().iter_hunks().for_each(|hunk| _ = hunk.to_writer(&mut patch));
-    patch
 }

@@ -1,5 +1,6 @@
 //! Results as text for people.
 
+mod ci;
 mod findings;
 mod inspection;
 mod run_report;
@@ -7,6 +8,7 @@ mod stack_report;
 
 use comfy_table::{Table, presets};
 
+pub use ci::{github, gitlab, sarif};
 pub use findings::{concise, with_excerpts};
 pub use inspection::inspection;
 pub use run_report::run_report;

@@ -92,7 +92,11 @@ struct Lowering<'p> {
 pub(crate) fn routine(routine: ScopeRef<'_>) -> Lowered {
     let header = &routine.header;
     let last = routine.unit.beside(routine.last, header.span).unwrap_or(header.span);
-    let include = |include: &crate::text::Include| ir::Call { callee: include.name.clone(), span: include.span };
+    let include = |include: &crate::text::Include| ir::Call {
+        callee: include.name.clone(),
+        span: include.span,
+        definition: include.file.as_ref().map(|file| file.span(0..0)),
+    };
     let kernel = Kernel {
         name: header.name.name.clone(),
         name_span: header.name.span,

@@ -104,12 +104,17 @@ fn fix(routine: ScopeRef<'_>, trace: &Trace<'_>, diagnostic: &Diagnostic) -> Opt
             .find(|&var| trace.kernel[var].span == diagnostic.span)
             .filter(|&var| can_remove_local(routine, var))?;
         let assignments = if trace.kernel[var].declared.is_referenced { " and its assignments" } else { "" };
-        return Some(Fix { title: format!("Delete `{name}`{assignments}"), kind: FixKind::RemoveLocal(id, var) });
+        return Some(Fix {
+            title: format!("Delete `{name}`{assignments}"),
+            is_safe: true,
+            kind: FixKind::RemoveLocal(id, var),
+        });
     }
     let parameter = trace.kernel.parameter(&name).filter(|_| routine.signature() == routine)?;
     if *rule == UNUSED_PARAMETER {
         return Some(Fix {
             title: format!("Remove `{name}` from the routine, its interfaces and its calls"),
+            is_safe: false,
             kind: FixKind::RemoveArgument(id, name),
         });
     }
@@ -120,6 +125,7 @@ fn fix(routine: ScopeRef<'_>, trace: &Trace<'_>, diagnostic: &Diagnostic) -> Opt
     };
     Some(Fix {
         title: format!("Declare `{name}` as `intent({})`", intent.name()),
+        is_safe: *rule == MISSING_INTENT,
         kind: FixKind::SetIntent(id, name, intent),
     })
 }

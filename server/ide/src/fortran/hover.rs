@@ -21,14 +21,7 @@ impl Analysis {
             return Some(Hover { markdown: routine_table(&self.routine_report(named)), range: span.range() });
         }
         let (kernel, trace) = (&lowered.kernel, self.trace(routine.id()));
-        let declared = kernel
-            .var_ids()
-            .filter(|&var| !matches!(kernel[var].role, Role::Part | Role::Carrier))
-            .map(|var| (kernel[var].span, var));
-        let listed = routine.header.dummies.iter().map(|dummy| dummy.span).zip(kernel.parameters());
-        let mut places = listed.chain(declared).chain(lowered.mentions.iter().copied());
-        let (span, var) = places
-            .find(|(span, var)| span.touches(cursor) && self.quote(*span).eq_ignore_ascii_case(&kernel[*var].name))?;
+        let (span, var) = self.variable_at(routine, cursor)?;
         let role = match kernel[var].role {
             Role::Field | Role::Scalar if is_unreferenced(&trace, var) => "unreferenced".to_owned(),
             Role::Field | Role::Scalar => access(&trace, var).to_string(),

@@ -3,6 +3,7 @@
 mod check;
 mod hover;
 mod inspect;
+mod navigation;
 mod stack;
 
 use std::sync::{Arc, PoisonError};
@@ -12,7 +13,7 @@ use haloscope_fortran::{Program, ScopeRef, Search};
 use haloscope_grammars::has_extension;
 use haloscope_ir::{RoutineId, Span};
 use haloscope_source::Workspace;
-pub use stack::{StackAction, StackFailure, StackReport, Transformed};
+pub use stack::{Driver, StackFailure, StackReport, Transformed};
 
 use crate::{Analysis, Snapshot};
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use haloscope_fortran::syntax::Action;
 use haloscope_fortran::unit::{StmtKind, walk};
-use haloscope_fortran::{Program, ScopeRef, Search};
-use haloscope_ir::{Name, Span};
+use haloscope_fortran::{Program, Search};
+use haloscope_ir::{Name, RoutineId, Span};
 use haloscope_refactor::Change;
 use haloscope_refactor::fortran::stack::{self, AllocationReport, NOT_TRANSFORMED, Slot, Transformation};
 use haloscope_source::{SourceFile, Workspace};
@@ -53,10 +53,12 @@ pub enum StackFailure {
     Unusable(String),
 }
 
-pub struct StackAction {
-    pub title: String,
-    /// The error says why there is no edit.
-    pub change: Result<Change, String>,
+/// A routine whose call tree may be transformed.
+pub struct Driver {
+    pub name: String,
+    id: RoutineId,
+    /// The routine and the arrays that the transformation was asked for at, one of which must move.
+    wanted: Option<(Span, Vec<Name>)>,
 }
 
 impl Snapshot {
@@ -143,7 +145,7 @@ impl Analysis {
     }
 
     /// On a routine's first line and on its calls, with it as the driver. On an automatic array, with each of its drivers.
-    pub fn stack_actions(&self, range: Range<usize>) -> Vec<StackAction> {
+    pub fn drivers_at(&self, range: Range<usize>) -> Vec<Driver> {
         let cursor = self.file.span(range);
         let is_on_line = |span: Span| {
             let lines = |span: Span| self.file.line_of(span.range().start)..=self.file.line_of(span.range().end);
@@ -165,37 +167,36 @@ impl Analysis {
         let drivers = match on_header {
             _ if !arrays.is_empty() => stack::drivers_of(routine),
             None if !is_on_call => Vec::new(),
-            _ => Vec::from_iter(
-                routine
-                    .program
-                    .lowered(routine.id())
-                    .calls
-                    .iter()
-                    .any(|call| !call.candidates.is_empty())
-                    .then(|| routine.id()),
-            ),
+            _ => Vec::from_iter(stack::reaches_automatic_arrays(routine).then(|| routine.id())),
         };
-        drivers.into_iter().filter_map(|driver| self.stack_action(self.scope(driver), routine, &arrays)).collect()
+        let wanted = (!arrays.is_empty()).then(|| (routine.header.name.span.text_only(), arrays));
+        drivers
+            .into_iter()
+            .map(|id| Driver { name: self.scope(id).name().to_string(), id, wanted: wanted.clone() })
+            .collect()
     }
 
-    fn stack_action(&self, driver: ScopeRef<'_>, routine: ScopeRef<'_>, arrays: &[Name]) -> Option<StackAction> {
-        let change = match stack::transform(driver) {
-            Err(obstacle) => Err(self.describe(&obstacle)),
-            Ok(Transformation { change, routines, .. }) => {
-                let own = routines
-                    .into_iter()
-                    .find(|own| !arrays.is_empty() && own.span == routine.header.name.span.text_only());
-                match own
-                    .filter(|own| !own.moved.iter().any(|name| arrays.contains(name)))
-                    .map(|own| self.stack_report(own))
-                {
-                    Some(own) => {
-                        Err(own.kept.into_iter().find(|kept| arrays.iter().any(|name| *name == kept.name))?.reason)
-                    }
-                    None => Ok(Some(change).filter(|change| !change.files.is_empty())?),
-                }
-            }
+    /// The error says why there is no edit.
+    pub fn stack_change(&self, driver: &Driver) -> Result<Change, String> {
+        let Transformation { change, routines, .. } =
+            stack::transform(self.scope(driver.id)).map_err(|obstacle| self.describe(&obstacle))?;
+        let is_wanted = |routine: &stack::RoutineReport, array: &str| {
+            driver
+                .wanted
+                .as_ref()
+                .is_none_or(|(span, arrays)| *span == routine.span && arrays.iter().any(|own| own == array))
         };
-        Some(StackAction { title: format!("Move the temporaries under `{}` to a stack", driver.name()), change })
+        if routines.iter().any(|routine| routine.moved.iter().any(|array| is_wanted(routine, array))) {
+            return Ok(change);
+        }
+        let kept = routines.into_iter().flat_map(|mut routine| {
+            routine.kept = routine.kept.iter().filter(|(array, ..)| is_wanted(&routine, array)).cloned().collect();
+            routine.kept.sort_by_key(|(.., place)| place.is_none());
+            self.stack_report(routine).kept
+        });
+        Err(kept
+            .into_iter()
+            .next()
+            .map_or("there is nothing to move".to_owned(), |kept| format!("`{}` stays: {}", kept.name, kept.reason)))
     }
 }

@@ -51,7 +51,7 @@ impl Analysis {
         let mut diagnostics = rules::check_unused(effects);
         diagnostics.retain(|diagnostic| {
             let file = self.sources.get(diagnostic.span.file);
-            file.id == self.file.id || self.roots.iter().any(|root| file.path.starts_with(root))
+            file.id == self.file.id || self.workspace.roots.iter().any(|root| file.path.starts_with(root))
         });
         diagnostics
     }
@@ -60,10 +60,8 @@ impl Analysis {
         let unused = diagnostic.subject.as_ref().filter(|_| *diagnostic.rule == rules::UNUSED_PARAMETER);
         let fix = unused.and_then(|name| {
             let edit = remove_parameter(&self.file.text, &stencil.function, name)?;
-            Some(Fix {
-                title: format!("Remove `{name}` from the signature (calls are not updated)"),
-                kind: FixKind::Edit(edit),
-            })
+            let kind = FixKind::RemoveParameter(edit, stencil.function.clone(), name.clone());
+            Some(Fix { title: format!("Remove `{name}` from the signature and its calls"), is_safe: false, kind })
         });
         Finding { fix, ..self.finding(&variant.kernel, diagnostic) }
     }

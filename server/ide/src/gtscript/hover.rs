@@ -44,7 +44,7 @@ impl Analysis {
 }
 
 /// The bare name under the cursor, in the signature or the body.
-fn name_at(stencil: &Stencil, offset: usize) -> Option<Range<usize>> {
+pub(super) fn name_at(stencil: &Stencil, offset: usize) -> Option<Range<usize>> {
     fn search(expr: &Expr, offset: usize, found: &mut Option<Range<usize>>) {
         if (expr.range.start..=expr.range.end).contains(&offset) {
             if expr.name().is_some() {

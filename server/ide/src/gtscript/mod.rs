@@ -4,3 +4,4 @@ mod check;
 mod hints;
 mod hover;
 mod inspect;
+mod navigation;

@@ -2,13 +2,15 @@
 
 mod builds;
 pub(crate) mod builtins;
+mod launches;
 mod lower;
 
 use std::sync::Arc;
 
-use haloscope_ir::{Diagnostic, Kernel, Span};
+use haloscope_ir::{Diagnostic, Kernel, Name, Span};
 
 pub(crate) use builds::mentions_a_builder;
+pub use launches::{Launches, launches};
 
 use crate::eval::{Evaluator, Place, Value};
 use crate::scope::ScopeId;
@@ -29,6 +31,9 @@ pub struct Variant {
     pub diagnostics: Vec<Diagnostic>,
     /// The call or decorator that builds the stencil this way.
     pub site: Option<Span>,
+    /// The branches of the stencil's own text that its externals switch off.
+    pub dropped: Vec<Span>,
+    pub externals: Vec<Name>,
 }
 
 /// A quick test that spares most files a parse.

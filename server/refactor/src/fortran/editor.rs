@@ -40,7 +40,7 @@ impl Editor {
         let mut files = self.0.into_values().map(Draft::finish).collect::<Result<Vec<_>, _>>()?;
         files.retain(|file| !file.edits.is_empty());
         files.sort_by(|a, b| a.file.path.cmp(&b.file.path));
-        Ok(Change { files, created: Vec::new() })
+        Ok(Change { files, ..Change::default() })
     }
 }
 

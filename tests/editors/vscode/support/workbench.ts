@@ -75,17 +75,22 @@ export class Workbench {
 
   /** Puts the cursor on the first `word` of the first line that has `context`. */
   async click(context: string, word: string): Promise<void> {
-    await this.page.mouse.click(...(await this.pointAt(context, word)));
+    // Lenses and hints move the text as they arrive, so a click can miss.
+    await expect(async () => {
+      await this.page.mouse.click(...(await this.pointAt(context, word)));
+      const [x, y] = await this.pointAt(context, word);
+      const cursor = await this.editor.locator(".cursors-layer .cursor").boundingBox(ATTEMPT);
+      expect(cursor && Math.hypot(cursor.x - x, cursor.y + cursor.height / 2 - y)).toBeLessThan(8);
+    }).toPass();
   }
 
-  async hover(context: string, word: string): Promise<Locator> {
-    const hover = this.page.locator(".monaco-hover:visible .hover-row").first();
+  /** Rests the pointer on a word until a hover says `expected`. */
+  async expectHover(context: string, word: string, expected: RegExp): Promise<void> {
     await expect(async () => {
       await this.page.mouse.move(0, 0);
       await this.page.mouse.move(...(await this.pointAt(context, word)), { steps: 2 });
-      await expect(hover).toBeVisible(ATTEMPT);
+      await expect(this.page.locator(".monaco-hover:visible")).toContainText(expected, ATTEMPT);
     }).toPass();
-    return this.page.locator(".monaco-hover:visible");
   }
 
   /** Chooses from the light bulb's menu at the cursor. */

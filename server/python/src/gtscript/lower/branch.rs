@@ -13,6 +13,7 @@ pub(super) struct Branches {
     assumed: Vec<(u32, bool)>,
     /// The innermost undecided branch fails a `compile_assert`, so no configuration takes it.
     is_impossible: bool,
+    pub dropped: Vec<Span>,
 }
 
 impl Branches {
@@ -60,6 +61,10 @@ impl Lowering<'_, '_> {
         let truth = self.compile_time_truth(condition, "__INLINED", true);
         let question = self.question(condition);
         let assumed = self.branches.assumed.iter().find(|(asked, _)| *asked == question).map(|&(_, answer)| answer);
+        let skipped = if truth == Some(true) { otherwise } else { then };
+        if let (Some((first, last)), Some(_), None) = (skipped.first().zip(skipped.last()), truth, span.call) {
+            self.branches.dropped.push(self.span(&(first.range.start..last.range.end)));
+        }
         if let Some(truth) = truth.or(assumed) {
             self.is_partial = true;
             return self.statements(if truth { then } else { otherwise });

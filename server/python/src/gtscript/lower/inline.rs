@@ -44,8 +44,12 @@ impl Lowering<'_, '_> {
         let Some(definition) = self.callee(callee) else { return self.store_unknown(results, call, span) };
         let function = self.evaluator.function(definition);
         let id = Some(CallId(self.kernel.calls.len() as u32));
-        self.kernel.calls.push(ir::Call { callee: function.name.clone(), span });
         let file = self.evaluator.module(definition.frame).file.clone();
+        self.kernel.calls.push(ir::Call {
+            callee: function.name.clone(),
+            span,
+            definition: Some(file.span(function.name_range.clone())),
+        });
         let bound = if self.report_damage(definition, id) {
             None
         } else {

@@ -47,7 +47,7 @@ pub(super) fn stencil(
     }
     let lowered: Vec<_> = groups.iter().map(|group| Lowering::run(evaluator, stencil, group[0], false)).collect();
     let survey = lowered[0].is_partial.then(|| Lowering::run(evaluator, stencil, groups[0][0], true));
-    let defines = &evaluator.project.workspace.defines;
+    let (workspace, name) = (evaluator.project.workspace, evaluator.function(stencil).name.clone());
     let mut variants = Vec::new();
     for (mut lowered, group) in lowered.into_iter().zip(&groups) {
         // GT4Py wants a value for every import, even one that is unused or in a dropped branch.
@@ -55,7 +55,7 @@ pub(super) fn stencil(
             lowered.externals.iter().chain(survey.iter().flat_map(|survey| &survey.externals)).collect();
         wanted.sort_by_key(|external| (&external.name, !external.is_used));
         wanted.dedup_by_key(|external| &external.name);
-        for external in wanted.into_iter().filter(|external| !defines.contains_key(external.name.as_str())) {
+        for external in wanted.into_iter().filter(|external| workspace.define(&name, &external.name).is_none()) {
             let lacks_it =
                 |build: &&&Build| build.lists_all_externals && build.options.externals.named(&external.name).is_none();
             lowered.variant.diagnostics.extend(group.iter().find(lacks_it).map(|build| external.not_given(build)));
@@ -196,7 +196,13 @@ impl<'a, 'e> Lowering<'a, 'e> {
             this.statements(&function.body);
         }
         this.kernel.body = this.block;
-        let variant = Variant { kernel: this.kernel, diagnostics: this.diagnostics, site: build.site };
+        let variant = Variant {
+            kernel: this.kernel,
+            diagnostics: this.diagnostics,
+            site: build.site,
+            dropped: this.branches.dropped,
+            externals: this.externals.iter().map(|external| external.name.clone()).collect(),
+        };
         Lowered { variant, externals: this.externals, is_partial: this.is_partial }
     }
 

@@ -77,7 +77,7 @@ impl Lowering<'_, '_> {
 
     fn external_value(&mut self, name: &Name, globals: Place) -> Value {
         let workspace = self.evaluator.project.workspace;
-        let value = match workspace.defines.get(name.as_str()) {
+        let value = match workspace.define(&self.kernel.name, name) {
             _ if self.is_survey => Value::Unknown,
             Some(text) => self.defined_value(text, globals),
             None => self.build.options.externals.named(name).cloned().unwrap_or(Value::Unknown),

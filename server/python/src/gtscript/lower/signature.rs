@@ -111,7 +111,8 @@ impl Lowering<'_, '_> {
 
     /// What a string stands for as a type: the dtype that a `-D` gives it, else its entry in the build's `dtypes`.
     fn dtype_named(&self, key: &str) -> Option<Value> {
-        let defined = self.evaluator.project.workspace.defines.get(key).and_then(|name| DType::from_name(name));
+        let defined =
+            self.evaluator.project.workspace.define(&self.kernel.name, key).and_then(|name| DType::from_name(name));
         let defined = defined.map(|dtype| Value::DType { dtype, is_builtin: false });
         defined.or_else(|| self.build.options.dtypes.named(key).cloned())
     }

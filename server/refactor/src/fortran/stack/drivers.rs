@@ -4,8 +4,26 @@ use haloscope_fortran::ScopeRef;
 use haloscope_fortran::syntax::ScopeKind;
 use haloscope_ir::RoutineId;
 
+use super::automatic_arrays;
 use super::regions::{is_parallel, path_to};
-use crate::fortran::census::Survey;
+use crate::fortran::census::{Survey, callees};
+
+/// Whether a subroutine that `driver` reaches has an array that could move. It is cheap, and proves nothing.
+pub fn reaches_automatic_arrays(driver: ScopeRef<'_>) -> bool {
+    let (mut reached, mut next) = (vec![driver], 0);
+    while let Some(&scope) = reached.get(next) {
+        if next > 0 && !automatic_arrays(scope).is_empty() {
+            return true;
+        }
+        next += 1;
+        for callee in callees(scope) {
+            if !reached.contains(&callee) {
+                reached.push(callee);
+            }
+        }
+    }
+    false
+}
 
 /// Up each chain of callers, the first that calls in parallel, or else the last before the main program.
 pub fn drivers_of(kernel: ScopeRef<'_>) -> Vec<RoutineId> {

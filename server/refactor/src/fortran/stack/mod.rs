@@ -22,7 +22,7 @@ mod tree;
 mod visibility;
 
 pub use arrays::{AUTOMATIC_ARRAY, automatic_arrays};
-pub use drivers::drivers_of;
+pub use drivers::{drivers_of, reaches_automatic_arrays};
 use haloscope_fortran::ScopeRef;
 use haloscope_fortran::unit::FaultKind;
 use haloscope_ir::{Name, Span, declare_rule};

@@ -1,0 +1,81 @@
+//! Findings that are accepted. One is known by the text of its line and not by its number, so it can move.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use haloscope_ide::{Finding, canonical};
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    schema: u32,
+    findings: Vec<Identity>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Identity {
+    path: String,
+    code: String,
+    subject: Option<String>,
+    /// Without blanks.
+    text: String,
+}
+
+pub struct Baseline {
+    /// The one that holds its file. Paths count from there.
+    folder: PathBuf,
+    counts: BTreeMap<Identity, usize>,
+}
+
+impl Identity {
+    pub fn of(finding: &Finding, folder: &Path) -> Identity {
+        let file = &finding.place.file;
+        let shared = folder.components().zip(file.path.components()).take_while(|(a, b)| a == b).count();
+        let up = folder.components().skip(shared).map(|_| "..".into());
+        let parts: Vec<_> = up.chain(file.path.iter().skip(shared).map(|part| part.to_string_lossy())).collect();
+        let text = file.text[file.line_range(finding.place.line).unwrap_or_default()].split_whitespace().collect();
+        Identity { path: parts.join("/"), code: finding.code.to_owned(), subject: finding.subject.clone(), text }
+    }
+}
+
+fn folder_of(path: &Path) -> PathBuf {
+    canonical(path).parent().map(Path::to_owned).unwrap_or_default()
+}
+
+pub fn read(path: &Path) -> Result<Baseline, String> {
+    let failed = |cause: String| format!("cannot use the baseline {}: {cause}", path.display());
+    let text = std::fs::read_to_string(path).map_err(|error| failed(error.to_string()))?;
+    let stored: Stored =
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| failed(error.to_string()))?;
+    if stored.schema > VERSION {
+        return Err(failed("a newer haloscope wrote it".to_owned()));
+    }
+    let mut counts = BTreeMap::new();
+    stored.findings.into_iter().for_each(|identity| *counts.entry(identity).or_default() += 1);
+    Ok(Baseline { folder: folder_of(path), counts })
+}
+
+pub fn write(path: &Path, findings: &[Finding]) -> Result<(), String> {
+    let folder = folder_of(path);
+    let mut findings: Vec<_> = findings.iter().map(|finding| Identity::of(finding, &folder)).collect();
+    findings.sort();
+    let text =
+        serde_json::to_string_pretty(&Stored { schema: VERSION, findings }).map_err(|error| error.to_string())?;
+    crate::files::write_all(&[(canonical(path), (text + "\n").into_bytes())])
+}
+
+impl Baseline {
+    pub fn lists(&self, finding: &Finding) -> bool {
+        self.counts.contains_key(&Identity::of(finding, &self.folder))
+    }
+
+    /// A finding that is listed once hides one, so a copy of its line is reported.
+    pub fn remove_from(mut self, findings: &mut Vec<Finding>) {
+        findings.retain(|finding| {
+            let left = self.counts.get_mut(&Identity::of(finding, &self.folder)).filter(|left| **left > 0);
+            left.map(|left| *left -= 1).is_none()
+        });
+    }
+}

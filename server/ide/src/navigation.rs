@@ -1,0 +1,61 @@
+//! Symbols, definitions, highlights and dimmed text, in any language.
+
+use std::ops::Range;
+
+use haloscope_ir::Span;
+
+use crate::{Analysis, Place};
+
+pub struct Symbol {
+    pub name: String,
+    pub language: &'static str,
+    pub range: Range<usize>,
+    pub name_range: Range<usize>,
+    pub can_run: bool,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Highlight {
+    pub start: usize,
+    /// `None` where it is declared, or only named.
+    pub is_write: Option<bool>,
+    pub end: usize,
+}
+
+impl Analysis {
+    /// The kernels that the file itself holds.
+    pub fn symbols(&self) -> Vec<Symbol> {
+        let stencils = self.stencils().map(|variants| (&variants[0].kernel, "gtscript"));
+        let routines = self.procedures().map(|routine| (&routine.program.lowered(routine.id()).kernel, "fortran"));
+        let own = stencils.chain(routines).filter(|(kernel, _)| kernel.span.file == self.file.id);
+        own.map(|(kernel, language)| Symbol {
+            name: kernel.name.to_string(),
+            language,
+            range: kernel.span.range(),
+            name_range: kernel.name_span.range(),
+            can_run: language == "gtscript",
+        })
+        .collect()
+    }
+
+    pub fn definitions(&self, offset: usize) -> Vec<Place> {
+        let mut spans: Vec<Span> = [self.stencil_definitions(offset), self.routine_definitions(offset)].concat();
+        spans.sort_unstable();
+        spans.dedup();
+        spans.into_iter().map(|span| self.place(span)).collect()
+    }
+
+    /// Every place in its kernel that names the variable at `offset`.
+    pub fn highlights(&self, offset: usize) -> Vec<Highlight> {
+        let mut found: Vec<_> =
+            self.stencil_highlights(offset).into_iter().chain(self.routine_highlights(offset)).collect();
+        found.sort_by_key(|own| (own.start, std::cmp::Reverse(own.is_write)));
+        found.dedup_by_key(|own| own.start);
+        found
+    }
+
+    /// The text that the externals or the macros switch off.
+    pub fn inactive_ranges(&self) -> Vec<Range<usize>> {
+        [self.dropped_branches(), self.untaken_branches()].concat()
+    }
+}

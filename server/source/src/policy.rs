@@ -1,0 +1,70 @@
+//! Which files and findings a workspace wants, and how severe each rule is there.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use haloscope_ir::{Severity, nearest_name};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::ConfigError;
+use crate::config::{Config, Level};
+
+#[derive(Debug, Default)]
+pub struct Policy {
+    /// The configuration's file. Patterns count from its folder.
+    pub(crate) path: PathBuf,
+    exclude: Option<Gitignore>,
+    ignores: Vec<(Gitignore, Vec<String>)>,
+    levels: BTreeMap<String, Level>,
+}
+
+impl Policy {
+    pub(crate) fn of(path: &Path, config: &Config) -> Result<Policy, ConfigError> {
+        let matcher = |patterns: &[String]| {
+            let mut builder = GitignoreBuilder::new(path.parent().unwrap_or(path));
+            let added = patterns.iter().try_for_each(|pattern| builder.add_line(None, pattern).map(drop));
+            added.and_then(|()| builder.build()).map_err(|error| ConfigError::new(path, error))
+        };
+        let ignores = config
+            .per_file_ignores
+            .iter()
+            .map(|(pattern, rules)| Ok((matcher(std::slice::from_ref(pattern))?, rules.clone())));
+        let (exclude, levels) = (Some(matcher(&config.exclude)?), config.severity.clone());
+        Ok(Policy { path: path.to_owned(), exclude, ignores: ignores.collect::<Result<_, _>>()?, levels })
+    }
+
+    /// Fails on a rule's name that is not among the `known` ones.
+    pub fn check_rules(&self, known: &[&str]) -> Result<(), ConfigError> {
+        let mut named = self.levels.keys().chain(self.ignores.iter().flat_map(|(_, rules)| rules));
+        let Some(name) = named.find(|name| !known.contains(&name.as_str())) else { return Ok(()) };
+        let hint = nearest_name(name, known.iter().copied())
+            .map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"));
+        Err(ConfigError::new(&self.path, format!("there is no rule `{name}`{hint}")))
+    }
+
+    /// `file` is a canonical path.
+    pub fn excludes(&self, file: &Path) -> bool {
+        self.exclude.as_ref().is_some_and(|patterns| matches(patterns, file))
+    }
+
+    /// That of a finding which comes with `own`, or `None` if it is not wanted. A finding that is only a hint by its
+    /// nature stays one.
+    pub fn severity(&self, file: &Path, rule: &str, own: Severity, is_lowered: bool) -> Option<Severity> {
+        let is_ignored =
+            self.ignores.iter().any(|(pattern, rules)| rules.iter().any(|name| name == rule) && matches(pattern, file));
+        match self.levels.get(rule) {
+            _ if is_ignored => None,
+            Some(Level::Off) => None,
+            Some(Level::Hint) => Some(Severity::Hint),
+            Some(Level::Warning) if !is_lowered => Some(Severity::Warning),
+            Some(Level::Error) if !is_lowered => Some(Severity::Error),
+            _ => Some(own),
+        }
+    }
+}
+
+fn matches(patterns: &Gitignore, file: &Path) -> bool {
+    !patterns.is_empty()
+        && file.starts_with(patterns.path())
+        && patterns.matched_path_or_any_parents(file, false).is_ignore()
+}
