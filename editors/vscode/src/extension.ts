@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { messageOf, withoutLinks } from "./errors";
-import { cursor, kernelAtCursor } from "./kernels/find";
+import { kernelAtCursor, selection } from "./kernels/find";
 import { KernelView } from "./kernels/view";
 import { Choices } from "./launch/choices";
 import { chooseDomain, chooseExecutor } from "./launch/pickers";
@@ -13,7 +13,7 @@ import { Connection } from "./server/connection";
 import { PATH_SETTING } from "./server/locate";
 import { middleware } from "./server/middleware";
 import { type KernelRef, Server } from "./server/requests";
-import { moveToStack } from "./stack";
+import { moveToStack, type StackTarget } from "./stack";
 import { StatusItem } from "./status";
 
 let active: Connection | undefined;
@@ -45,9 +45,7 @@ export function activate(context: vscode.ExtensionContext): void {
       const kernel = await meant(given);
       if (kernel) await footprints.show(kernel);
     }),
-    command("moveToStack", (uri?: vscode.Uri, line?: number) =>
-      moveToStack(server, uri ?? cursor().uri, line ?? cursor().line),
-    ),
+    command("moveToStack", (target?: StackTarget) => moveToStack(server, target ?? selection())),
     command("chooseExecutor", () => chooseExecutor(server, choices)),
     command("chooseDomain", () => chooseDomain(choices)),
     command("refreshKernels", () => kernels.refresh()),

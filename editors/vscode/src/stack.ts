@@ -3,17 +3,24 @@
 import * as vscode from "vscode";
 import type { Server } from "./server/requests";
 
+export interface StackTarget {
+  uri: vscode.Uri;
+  range: vscode.Range;
+  /** That of a code action which the user has already chosen. */
+  title?: string;
+}
+
 /**
  * VS Code previews an edit if any entry needs confirmation, but leaves such entries unticked, and half a transformation
  * does not build. So the only one that asks is an entry that does nothing, which the preview does not list.
  */
-export function askForPreview(edit: vscode.WorkspaceEdit, existingFile: vscode.Uri): void {
+function askForPreview(edit: vscode.WorkspaceEdit, existingFile: vscode.Uri): void {
   edit.createFile(existingFile, { ignoreIfExists: true }, { label: "Preview", needsConfirmation: true });
 }
 
-/** `line` counts from 1. */
-export async function moveToStack(server: Server, uri: vscode.Uri, line: number): Promise<void> {
-  const actions = await server.stackActions(uri, line);
+export async function moveToStack(server: Server, { uri, range, title }: StackTarget): Promise<void> {
+  const offered = await server.stackActions(uri, range);
+  const actions = offered.filter((action) => title === undefined || action.title === title);
   if (actions.length === 0) {
     throw new Error(
       "There is nothing to move here. Try a driver's first line, one of its calls, or an automatic array.",

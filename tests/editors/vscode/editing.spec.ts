@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "./support/fixtures";
 
@@ -21,11 +21,27 @@ test("a hover gives a field's halo", async ({ code }) => {
   await code.screenshot("hover");
 });
 
+test("a refused stack transformation gives its reason", async ({ code, codeServer }) => {
+  const foreign = join(codeServer.workspace, "physics", "foreign.f90");
+  await writeFile(foreign, "module stack_mod\n  integer :: depth\nend module\n");
+  await code.open("physics/foreign.f90");
+  await code.open("physics/condense.F90");
+  await code.click("real(8) :: excess", "excess");
+  await code.codeAction(/Move the temporaries/);
+  await expect(code.notification(/stack_mod/)).toBeVisible();
+  await expect(code.refactorPreview).toBeHidden();
+  await code.screenshot("stack-refused");
+  await code.command("View: Close All Editor Groups");
+  await rm(foreign);
+});
+
 test("the stack transformation is previewed, and then edits every file", async ({ code, codeServer }) => {
   const read = (name: string) => readFile(join(codeServer.workspace, "physics", name), "utf8").catch(() => "absent");
   const files = ["columns.F90", "condense.F90", "stack_mod.F90"];
   const before = await Promise.all(files.map(read));
   await code.open("physics/columns.F90");
+  // The lens arrives where the driver's name was, and would take the click.
+  await expect(code.lens(/stack/)).toBeVisible();
 
   await test.step("from the light bulb, and discarded", async () => {
     await code.click("subroutine step_columns", "step_columns");

@@ -14,18 +14,18 @@ export async function findKernel(server: Server, { uri, name, line = 1 }: Kernel
 
 /** Outside every kernel of a file that has several, the user picks one. */
 export async function kernelAtCursor(server: Server): Promise<KernelRef | undefined> {
-  const { uri, line } = cursor();
+  const { uri, range } = selection();
+  const line = range.start.line + 1;
   const kernels = await server.fileKernels(uri);
   if (kernels.length === 0) throw new Error(`${vscode.workspace.asRelativePath(uri)} has no kernel.`);
   // The last is the innermost.
   return kernels.findLast(({ firstLine, lastLine }) => firstLine <= line && line <= lastLine) ?? pickKernel(kernels);
 }
 
-/** The line counts from 1. */
-export function cursor(): { uri: vscode.Uri; line: number } {
+export function selection(): { uri: vscode.Uri; range: vscode.Range } {
   const editor = vscode.window.activeTextEditor;
   if (editor?.document.uri.scheme !== "file") throw new Error("Put the cursor in a kernel's file first.");
-  return { uri: editor.document.uri, line: editor.selection.active.line + 1 };
+  return { uri: editor.document.uri, range: editor.selection };
 }
 
 async function pickKernel(kernels: SpannedKernel[]): Promise<KernelRef | undefined> {

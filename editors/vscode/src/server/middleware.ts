@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Middleware } from "vscode-languageclient/node";
-import { askForPreview } from "../stack";
+import type { StackTarget } from "../stack";
 import { STACK_KIND } from "./requests";
 
 interface RunArguments {
@@ -17,9 +17,6 @@ interface StackArguments {
   line: number;
 }
 
-/** The document of each stack action that VS Code may still resolve. */
-const stackDocuments = new WeakMap<vscode.CodeAction, vscode.Uri>();
-
 export const middleware: Middleware = {
   executeCommand(command, args, next): unknown {
     if (command === "haloscope.run") {
@@ -29,25 +26,26 @@ export const middleware: Middleware = {
     }
     if (command === "haloscope.stack") {
       const { uri, line } = args[0] as StackArguments;
-      return vscode.commands.executeCommand("haloscope.moveToStack", vscode.Uri.parse(uri), line);
+      const target: StackTarget = { uri: vscode.Uri.parse(uri), range: new vscode.Range(line - 1, 0, line - 1, 0) };
+      return vscode.commands.executeCommand("haloscope.moveToStack", target);
     }
     return next(command, args);
   },
 
+  // The command previews the edit, and shows why one is refused, which a failed resolve would not.
   async provideCodeActions(document, range, context, token, next) {
     const actions = await next(document, range, context, token);
-    for (const action of actions ?? []) {
-      if (!(action instanceof vscode.CodeAction) || action.kind?.value !== STACK_KIND) continue;
-      if (action.edit) askForPreview(action.edit, document.uri);
-      else stackDocuments.set(action, document.uri);
+    for (const action of (actions ?? []).filter(isStackAction)) {
+      const target: StackTarget = { uri: document.uri, range, title: action.title };
+      action.command = { title: action.title, command: "haloscope.moveToStack", arguments: [target] };
+      action.edit = undefined;
     }
     return actions;
   },
 
-  async resolveCodeAction(action, token, next) {
-    const resolved = await next(action, token);
-    const document = stackDocuments.get(action);
-    if (document && resolved?.edit) askForPreview(resolved.edit, document);
-    return resolved;
-  },
+  resolveCodeAction: (action, token, next) => (action.kind?.value === STACK_KIND ? action : next(action, token)),
 };
+
+function isStackAction(action: vscode.Command | vscode.CodeAction): action is vscode.CodeAction {
+  return action instanceof vscode.CodeAction && action.kind?.value === STACK_KIND;
+}

@@ -10,7 +10,6 @@ import {
   ExecuteCommandRequest,
   type LanguageClient,
   LSPErrorCodes,
-  Range,
   ResponseError,
   WorkspaceSymbolRequest,
 } from "vscode-languageclient/node";
@@ -102,12 +101,12 @@ export class Server {
     }));
   }
 
-  /** The transformations that are offered on a line. VS Code's own query would drop the refused ones, with their reasons. */
-  async stackActions(uri: vscode.Uri, line: number): Promise<StackAction[]> {
+  /** The transformations that are offered there. VS Code's own query would drop the refused ones, with their reasons. */
+  async stackActions(uri: vscode.Uri, range: vscode.Range): Promise<StackAction[]> {
     const client = await this.connection.client();
     const offered = await client.sendRequest(CodeActionRequest.type, {
       textDocument: { uri: uri.toString() },
-      range: Range.create(line - 1, 0, line - 1, 0),
+      range: client.code2ProtocolConverter.asRange(range),
       context: { diagnostics: [], only: [STACK_KIND] },
     });
     return (offered ?? []).flatMap((action) => {
