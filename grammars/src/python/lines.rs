@@ -16,7 +16,7 @@ const STATEMENT_WORDS: [&str; 12] =
     ["def", "class", "with", "return", "import", "while", "elif", "try", "except", "raise", "pass", "assert"];
 
 /// One statement or block header, with its continuation lines.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogicalLine {
     pub range: Range<usize>,
     pub indent: usize,

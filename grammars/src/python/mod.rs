@@ -4,16 +4,13 @@
 //! unclosed bracket. So it parses a mask of the text, with every byte offset kept, in which broken lines are replaced.
 
 mod lines;
+mod piece;
 mod repair;
 
 use std::ops::Range;
 
-use tree_sitter::{Parser, Tree};
-
 pub use lines::LogicalLine;
-
-/// Each repair of a misplaced line costs a parse.
-const MAX_REPAIRS: usize = 8;
+pub use piece::Piece;
 
 /// Something that Python itself would refuse.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,37 +19,19 @@ pub struct SyntaxError {
     pub message: String,
 }
 
-pub struct Parsed {
-    /// Comments and the insides of strings are blank in this tree: read them from the original text.
-    pub tree: Tree,
+pub struct Split {
+    pub pieces: Vec<Piece>,
     pub lines: Vec<LogicalLine>,
     pub comments: Vec<Range<usize>>,
+    /// Those of brackets, strings and indents.
     pub errors: Vec<SyntaxError>,
 }
 
-/// Parses `text`, or names the limit that it exceeds.
-pub fn parse(text: &str) -> Result<Parsed, String> {
+/// Makes `text` ready to be parsed, or names the limit that it exceeds.
+pub fn split(text: &str) -> Result<Split, String> {
     let mut scan = lines::scan(text.as_bytes())?;
-    let mut parser = crate::parser_of(tree_sitter_python::LANGUAGE);
     repair::replace_broken_lines(&mut scan);
-    let mut tree = parse_mask(&mut parser, &scan.mask)?;
-    if repair::find_broken_lines(&mut scan, &tree, &mut parser) {
-        repair::replace_broken_lines(&mut scan);
-        tree = parse_mask(&mut parser, &scan.mask)?;
-    }
-    // Every line is now valid by itself, so what remains is a clause in the wrong place.
-    for _ in 0..MAX_REPAIRS {
-        if !tree.root_node().has_error() || !repair::replace_misplaced_line(&mut scan, &tree) {
-            break;
-        }
-        tree = parse_mask(&mut parser, &scan.mask)?;
-    }
-    scan.errors.sort_by_key(|error| error.range.start);
-    Ok(Parsed { tree, lines: scan.lines, comments: scan.comments, errors: scan.errors })
-}
-
-fn parse_mask(parser: &mut Parser, mask: &[u8]) -> Result<Tree, String> {
-    parser.parse(mask, None).ok_or_else(|| "the parser gave up".to_owned())
+    Ok(Split { pieces: piece::split(&scan), lines: scan.lines, comments: scan.comments, errors: scan.errors })
 }
 
 #[cfg(test)]
@@ -60,14 +39,20 @@ mod tests {
     use super::*;
 
     fn errors(text: &str) -> Vec<(usize, String)> {
-        let errors = parse(text).unwrap().errors;
-        errors.into_iter().map(|error| (text[..error.range.start].matches('\n').count() + 1, error.message)).collect()
+        let Split { pieces, errors, .. } = split(text).unwrap();
+        let mut found: Vec<_> = errors.into_iter().map(|error| (error.range.start, error.message)).collect();
+        let mut start = 0;
+        for piece in pieces {
+            found.extend(piece.parse().unwrap().1.into_iter().map(|error| (start + error.range.start, error.message)));
+            start += piece.bytes();
+        }
+        found.sort_by_key(|&(at, _)| at);
+        found.into_iter().map(|(at, message)| (text[..at].matches('\n').count() + 1, message)).collect()
     }
 
     fn top_level_functions(text: &str) -> usize {
-        let tree = parse(text).unwrap().tree;
-        let root = tree.root_node();
-        root.children(&mut root.walk()).filter(|node| node.kind() == "function_definition").count()
+        let trees = split(text).unwrap().pieces.into_iter().map(|piece| piece.parse().unwrap().0);
+        trees.filter(|tree| tree.root_node().child(0).unwrap().kind() == "function_definition").count()
     }
 
     #[test]
@@ -83,6 +68,7 @@ mod tests {
             "x = '''\ndef (\n'''\n",
             "match x:\n    case [1, *rest]:\n        pass\n",
             "x = [a\nfor a in b\nif a]\n",
+            "@a\n\n@b\ndef f(): pass\nif x: y\nelif z: y\nelse: y\ntry: x\nexcept E: y\nfinally: z\n",
         ] {
             assert_eq!(errors(text), [], "{text}");
         }
@@ -128,7 +114,7 @@ mod tests {
     #[test]
     fn nesting_that_would_abort_the_scanner_is_refused() {
         let text: String = (0..600).map(|depth| format!("{}if x:\n", " ".repeat(depth))).collect();
-        assert!(parse(&format!("{text}{}'s'\n", " ".repeat(600))).err().unwrap().contains("100 deep"));
-        assert!(parse(&"(".repeat(10_000)).err().unwrap().contains("200 deep"));
+        assert!(split(&format!("{text}{}'s'\n", " ".repeat(600))).err().unwrap().contains("100 deep"));
+        assert!(split(&"(".repeat(10_000)).err().unwrap().contains("200 deep"));
     }
 }

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use dashmap::DashMap;
-use haloscope_grammars::python::{self as grammar, SyntaxError};
-use haloscope_ir::FileId;
+use haloscope_grammars::python::SyntaxError;
+use haloscope_ir::{FileId, Name};
 use haloscope_source::{SourceFile, Sources, Workspace};
+use rustc_hash::FxBuildHasher;
 
 use crate::scope::{self, Scope, ScopeId};
-use crate::syntax::{self, ExprRef, MAX_DEPTH, StmtKind};
+use crate::syntax::{self, ExprRef, MAX_DEPTH, Pieces, StmtKind, Tree};
 
 pub struct Module {
     pub file: Arc<SourceFile>,
@@ -23,6 +24,7 @@ pub struct Module {
     pub(crate) is_dynamic: bool,
     /// Under `from __future__ import annotations`, every annotation is a string.
     pub(crate) has_lazy_annotations: bool,
+    pieces: Pieces,
 }
 
 /// A place where a scope's syntax tree is not the whole truth.
@@ -35,8 +37,8 @@ pub(crate) struct Damage {
 }
 
 impl Module {
-    pub fn parse(file: Arc<SourceFile>) -> Module {
-        let parsed = match grammar::parse(&file.text) {
+    fn parse(file: Arc<SourceFile>, earlier: Option<&Module>) -> Module {
+        let parsed = match Tree::parse(&file.text, earlier.map_or(&Pieces::default(), |module| &module.pieces)) {
             Ok(parsed) => parsed,
             Err(limit) => {
                 let (scopes, refusal) = (scope::collect(&[], file.text.len()), Some(limit));
@@ -48,15 +50,14 @@ impl Module {
                     damage: Vec::new(),
                     is_dynamic: true,
                     has_lazy_annotations: false,
+                    pieces: Pieces::default(),
                 };
             }
         };
-        let converted = syntax::convert(&parsed.tree, &file.text);
-        let mut scopes = scope::collect(&converted.body, file.text.len());
+        let mut scopes = scope::collect(&parsed.body, file.text.len());
         let message = format!("it nests more than {MAX_DEPTH} deep");
-        let limits =
-            converted.too_deep.into_iter().map(|range| (SyntaxError { range, message: message.clone() }, true));
-        let errors = parsed.errors.into_iter().chain(converted.errors).map(|error| (error, false));
+        let limits = parsed.too_deep.into_iter().map(|range| (SyntaxError { range, message: message.clone() }, true));
+        let errors = parsed.errors.into_iter().map(|error| (error, false));
         let mut errors: Vec<_> = errors.chain(limits).collect();
         errors.sort_by_key(|(error, is_limit)| (*is_limit, error.range.start));
         let line_at = |offset| parsed.lines.partition_point(|line| line.range.end <= offset);
@@ -84,7 +85,8 @@ impl Module {
             .any(|marker| file.text.contains(marker))
             || scopes[0].bindings.contains_key("__getattr__");
         let has_lazy_annotations = file.text.contains("from __future__ import") && file.text.contains("annotations");
-        Module { file, comments: parsed.comments, refusal: None, scopes, damage, is_dynamic, has_lazy_annotations }
+        let Tree { comments, pieces, .. } = parsed;
+        Module { file, comments, refusal: None, scopes, damage, is_dynamic, has_lazy_annotations, pieces }
     }
 
     pub(crate) fn damage_in(&self, scope: ScopeId) -> impl Iterator<Item = &Damage> {
@@ -99,8 +101,8 @@ impl Module {
 /// Parses one expression that stands in no file, such as a quoted annotation or the value of a `-D`.
 pub(crate) fn parse_expression(text: &str) -> Option<ExprRef> {
     let text = text.trim();
-    let parsed = grammar::parse(text).ok().filter(|parsed| parsed.errors.is_empty())?;
-    match &syntax::convert(&parsed.tree, text).body[..] {
+    let parsed = Tree::parse(text, &Pieces::default()).ok().filter(|parsed| parsed.errors.is_empty())?;
+    match &parsed.body[..] {
         [syntax::Stmt { kind: StmtKind::Expr(expr), .. }] => Some(expr.clone()),
         _ => None,
     }
@@ -110,30 +112,58 @@ pub(crate) fn parse_expression(text: &str) -> Option<ExprRef> {
 struct Entry {
     file: Arc<SourceFile>,
     module: OnceLock<Arc<Module>>,
-    may_build_stencils: OnceLock<bool>,
+    /// The last version that was parsed, until this one is.
+    earlier: Mutex<Option<Arc<Module>>>,
+    mentions_a_builder: OnceLock<bool>,
+    /// The names that the text was last searched for, and whether it has any of them.
+    last_search: Mutex<Option<(Arc<[Name]>, bool)>>,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The latest parse of each file, kept from one analysis to the next.
 #[derive(Default)]
-pub struct ModuleCache(DashMap<FileId, Arc<Entry>>);
+pub struct ModuleCache(DashMap<FileId, Arc<Entry>, FxBuildHasher>);
 
 impl ModuleCache {
     fn entry(&self, file: &Arc<SourceFile>) -> Arc<Entry> {
-        let fresh =
-            || Arc::new(Entry { file: file.clone(), module: OnceLock::new(), may_build_stencils: OnceLock::new() });
-        let mut entry = self.0.entry(file.id).or_insert_with(fresh);
+        let fresh = |earlier| {
+            let (module, mentions_a_builder, last_search) = Default::default();
+            Arc::new(Entry {
+                file: file.clone(),
+                module,
+                earlier: Mutex::new(earlier),
+                mentions_a_builder,
+                last_search,
+            })
+        };
+        let mut entry = self.0.entry(file.id).or_insert_with(|| fresh(None));
         if !Arc::ptr_eq(&entry.file, file) {
-            *entry = fresh();
+            let earlier = entry.module.get().cloned().or_else(|| locked(&entry.earlier).clone());
+            *entry = fresh(earlier);
         }
         entry.clone()
     }
 
     pub fn module(&self, file: &Arc<SourceFile>) -> Arc<Module> {
-        self.entry(file).module.get_or_init(|| Arc::new(Module::parse(file.clone()))).clone()
+        let entry = self.entry(file);
+        let earlier = locked(&entry.earlier).clone();
+        let module = entry.module.get_or_init(|| Arc::new(Module::parse(file.clone(), earlier.as_deref())));
+        *locked(&entry.earlier) = None;
+        module.clone()
     }
 
-    pub(crate) fn may_build_stencils(&self, file: &Arc<SourceFile>) -> bool {
-        *self.entry(file).may_build_stencils.get_or_init(|| crate::gtscript::mentions_a_builder(&file.text))
+    /// Whether the file may build a stencil that has one of these names.
+    pub(crate) fn may_build(&self, file: &Arc<SourceFile>, names: &Arc<[Name]>) -> bool {
+        let entry = self.entry(file);
+        if !entry.mentions_a_builder.get_or_init(|| crate::gtscript::mentions_a_builder(&file.text)) {
+            return false;
+        }
+        let mut last = locked(&entry.last_search);
+        last.take_if(|(searched, _)| searched != names);
+        last.get_or_insert_with(|| (names.clone(), names.iter().any(|name| file.text.contains(name.as_str())))).1
     }
 }
 

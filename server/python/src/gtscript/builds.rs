@@ -55,13 +55,12 @@ pub(super) fn find(evaluator: &mut Evaluator<'_>, module: &Arc<Module>, stencils
     search.calls_in(module);
     let project = search.evaluator.project;
     let names: Vec<_> = stencils.iter().filter(|&&scope| module.scopes[scope].parent == Some(0)).collect();
-    let names: Vec<_> = names.into_iter().filter_map(|&scope| Some(&module.scopes[scope].function()?.name)).collect();
+    let names: Arc<[_]> = names.into_iter().filter_map(|&scope| Some(module.scopes[scope].function()?.name.clone())).collect();
     for path in if names.is_empty() { &[] } else { project.workspace.files() } {
         if Language::of_path(path) == Some(Language::Python)
             && let Ok(file) = project.sources.read(path)
             && file.id != module.file.id
-            && project.modules.may_build_stencils(&file)
-            && names.iter().any(|name| file.text.contains(name.as_str()))
+            && project.modules.may_build(&file, &names)
         {
             search.calls_in(&project.modules.module(&file));
         }

@@ -12,14 +12,15 @@ use super::*;
 /// Deeper expressions and `elif` chains are cut off, so that no walk can overflow the stack.
 pub(crate) const MAX_DEPTH: usize = 500;
 
-pub(crate) struct Converted {
+pub(super) struct Converted {
     pub body: Vec<Stmt>,
     pub errors: Vec<SyntaxError>,
     pub too_deep: Vec<Range<usize>>,
 }
 
-pub(crate) fn convert(tree: &Tree, text: &str) -> Converted {
-    let mut converter = Converter { text, cursor: tree.walk(), depth: 0, errors: Vec::new(), too_deep: Vec::new() };
+/// Adds to the `errors` of the parse.
+pub(super) fn convert(tree: &Tree, text: &str, errors: Vec<SyntaxError>) -> Converted {
+    let mut converter = Converter { text, cursor: tree.walk(), depth: 0, errors, too_deep: Vec::new() };
     let body = converter.block(Some(tree.root_node()));
     Converted { body, errors: converter.errors, too_deep: converter.too_deep }
 }

@@ -1,13 +1,16 @@
 //! A compact syntax tree. It has the detail that constants and kernels need, and only the outline of the rest.
 
 mod convert;
+mod moved;
+mod tree;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use haloscope_ir::{BinaryOp, Name, Scalar};
 
-pub(crate) use convert::{MAX_DEPTH, convert};
+pub(crate) use convert::MAX_DEPTH;
+pub(crate) use tree::{Pieces, Tree};
 
 pub type ExprRef = Arc<Expr>;
 
@@ -78,7 +81,7 @@ impl Argument {
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ArgumentKind {
     Positional,
     Keyword(Name),

@@ -73,8 +73,8 @@ impl Lowering<'_, '_> {
         let body = self.nested(|this| this.statements(body));
         self.in_region = false;
         let cost = self.expressions - before;
-        for region in regions {
-            self.emit(ir::StmtKind::Region { region, body: body.clone() }, span);
+        for (body, region) in std::iter::repeat_n(body, regions.len()).zip(regions) {
+            self.emit(ir::StmtKind::Region { region, body }, span);
             if !self.affords(cost, span) {
                 break;
             }
