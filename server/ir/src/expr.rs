@@ -62,6 +62,9 @@ impl Expr {
         visit(self);
         match &self.kind {
             ExprKind::Read(access) => access.index_expressions().for_each(|index| index.walk(visit)),
+            ExprKind::Literal(_) => {}
+            ExprKind::Unary(_, value) | ExprKind::Cast { value, .. } => value.walk(visit),
+            ExprKind::Binary(_, left, right) => [left, right].into_iter().for_each(|operand| operand.walk(visit)),
             _ => self.operands().into_iter().for_each(|operand| operand.walk(visit)),
         }
     }

@@ -15,7 +15,7 @@ type Written = (VarId, bool, Option<Vec<Name>>);
 impl<'k> Walk<'k, '_> {
     pub(super) fn invoke(&mut self, call: &'k Invocation) {
         let summary = call.callee.and_then(self.callees);
-        let (mut touches, mut given) = (Vec::new(), Vec::new());
+        let (mut touches, mut given) = (Vec::with_capacity(call.arguments.len()), Vec::new());
         for argument in &call.arguments {
             match &argument.value.kind {
                 ExprKind::Read(access) => touches
@@ -26,7 +26,7 @@ impl<'k> Walk<'k, '_> {
                 given.push((parameter, self.trace.values.of(&argument.value)));
             }
         }
-        let (mut effects, mut loans) = (Vec::new(), Vec::new());
+        let (mut effects, mut loans) = (Vec::with_capacity(touches.len()), Vec::new());
         for (mut touch, argument) in touches {
             let known = summary.as_ref().and_then(|summary| summary.parameters.get(argument.parameter?));
             let effect = known.cloned().unwrap_or_else(|| Effect::allowed_by(argument.intent));

@@ -200,7 +200,7 @@ fn covers(regions: &[Rc<Region>], conditions: &[Linear], budget: &mut usize) -> 
     let open = |region: &Region| {
         region.all_conditions().filter(|condition| !conditions.contains(condition)).collect::<Vec<_>>()
     };
-    if regions.iter().rev().take(BUDGET).any(|region| open(region).is_empty()) {
+    if regions.iter().rev().take(BUDGET).any(|region| region.all_conditions().all(|own| conditions.contains(&own))) {
         return true;
     }
     for (position, region) in regions.iter().enumerate().rev() {

@@ -12,11 +12,18 @@ const MAX_INEQUALITIES: usize = 160;
 const MAX_MAGNITUDE: i64 = 1 << 30;
 
 /// As a condition, it says that its value is not negative.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Linear {
     /// Sorted, and none is zero.
     terms: SmallVec<[(Atom, i64); 2]>,
     pub constant: i64,
+}
+
+/// The derived one would copy term by term.
+impl Clone for Linear {
+    fn clone(&self) -> Linear {
+        Linear { terms: SmallVec::from_slice(&self.terms), constant: self.constant }
+    }
 }
 
 impl Linear {
@@ -25,7 +32,7 @@ impl Linear {
     }
 
     pub fn atom(atom: Atom) -> Linear {
-        Linear { terms: [(atom, 1)].into_iter().collect(), constant: 0 }
+        Linear { terms: SmallVec::from_slice(&[(atom, 1)]), constant: 0 }
     }
 
     pub fn as_number(&self) -> Option<i64> {
@@ -78,14 +85,23 @@ impl Linear {
     }
 
     fn plus(&self, other: &Linear, factor: i64) -> Linear {
-        let mut terms = self.terms.clone();
+        let (mut terms, mut own) = (SmallVec::new(), &self.terms[..]);
         for &(atom, coefficient) in &other.terms {
-            match terms.binary_search_by_key(&atom, |term| term.0) {
-                Ok(at) => terms[at].1 = terms[at].1.wrapping_add(coefficient.wrapping_mul(factor)),
-                Err(at) => terms.insert(at, (atom, coefficient.wrapping_mul(factor))),
+            let mut sum = coefficient.wrapping_mul(factor);
+            while let [first, rest @ ..] = own
+                && first.0 <= atom
+            {
+                match first.0 == atom {
+                    true => sum = sum.wrapping_add(first.1),
+                    false => terms.push(*first),
+                }
+                own = rest;
+            }
+            if sum != 0 {
+                terms.push((atom, sum));
             }
         }
-        terms.retain(|term| term.1 != 0);
+        own.iter().for_each(|&term| terms.push(term));
         Linear { terms, constant: self.constant.wrapping_add(other.constant.wrapping_mul(factor)) }
     }
 

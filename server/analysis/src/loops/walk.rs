@@ -164,7 +164,8 @@ impl<'k> Walk<'k, '_> {
     fn assign(&mut self, target: &'k Access, value: &'k Expr) {
         self.evaluate(value);
         let mut touch = self.touch(target, Use::Write, Certainty::Surely);
-        let var = &self.trace.kernel[target.var];
+        let kernel = self.trace.kernel;
+        let var = &kernel[target.var];
         let is_followed = var.declared.shape.is_empty()
             && !var.declared.is_aliased
             && !var.declared.has_hidden_uses
@@ -175,13 +176,15 @@ impl<'k> Walk<'k, '_> {
         touch.value_varies = symbolic.as_ref().map_or(u64::MAX, |value| self.trace.values.varies(value));
         self.record_reach(&touch);
         // An allocatable keeps its bounds when it is given a scalar.
-        let mut is_scalar = target.indices.is_empty();
-        value.walk(&mut |part| {
-            is_scalar &= match &part.kind {
-                ExprKind::Read(access) => self.trace.kernel[access.var].declared.shape.is_empty(),
-                kind => !matches!(kind, ExprKind::Invoke(_) | ExprKind::Unknown { .. }),
-            }
-        });
+        let mut is_scalar = target.indices.is_empty() && (var.declared.is_allocatable || var.declared.is_indirect);
+        if is_scalar {
+            value.walk(&mut |part| {
+                is_scalar &= match &part.kind {
+                    ExprKind::Read(access) => kernel[access.var].declared.shape.is_empty(),
+                    kind => !matches!(kind, ExprKind::Invoke(_) | ExprKind::Unknown { .. }),
+                }
+            });
+        }
         let memory = touch.memory.clone();
         self.record(touch);
         if is_scalar {
@@ -211,6 +214,7 @@ impl<'k> Walk<'k, '_> {
                 self.evaluate_if(&parts[0], false, &parts[2]);
             }
             ExprKind::Binary(_, left, right) => [left, right].into_iter().for_each(|operand| self.evaluate(operand)),
+            ExprKind::Unary(_, value) | ExprKind::Cast { value, .. } => self.evaluate(value),
             _ => expr.operands().into_iter().for_each(|operand| self.evaluate(operand)),
         }
     }
@@ -358,17 +362,15 @@ impl<'k> Walk<'k, '_> {
         let within = |inner: &str, outer: &str| {
             inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('%'))
         };
-        let overlaps = |other: VarId, written: &str| {
-            within(&kernel[other].declared.key, written) || within(written, &kernel[other].declared.key)
-        };
-        let key = &kernel[var].declared.key;
+        let overlaps = |own: &str, written: &str| within(own, written) || within(written, own);
+        let key = kernel[var].declared.key.as_str();
+        let written: Option<Vec<_>> = parts.map(|parts| parts.iter().map(|part| [key, part].concat()).collect());
         let is_hit = |&other: &VarId| {
-            parts.map_or_else(
-                || overlaps(other, key),
-                |parts| parts.iter().any(|part| overlaps(other, &format!("{key}{part}"))),
-            )
+            let own = kernel[other].declared.key.as_str();
+            written.as_ref().map_or_else(|| overlaps(own, key), |parts| parts.iter().any(|part| overlaps(own, part)))
         };
-        for other in self.parts[root.0].clone().into_iter().filter(is_hit).chain([root]) {
+        let hit: Vec<_> = self.parts[root.0].iter().copied().filter(is_hit).collect();
+        for other in hit.into_iter().chain([root]) {
             self.renew(
                 other,
                 may_move && (kernel[other].declared.is_allocatable || kernel[other].declared.is_indirect),
