@@ -34,6 +34,8 @@ pub struct Client {
     /// Messages that have come and were not yet asked for.
     backlog: Vec<Value>,
     next_id: u64,
+    /// The server's capabilities.
+    pub offer: Value,
 }
 
 impl Client {
@@ -44,10 +46,11 @@ impl Client {
         std::thread::spawn(
             move || while read_message(&mut output).is_some_and(|message| sender.send(message).is_ok()) {},
         );
-        let mut client = Client { server, incoming, backlog: Vec::new(), next_id: 0 };
+        let mut client = Client { server, incoming, backlog: Vec::new(), next_id: 0, offer: Value::Null };
         let folders: Vec<_> = folders.iter().map(|folder| json!({ "uri": uri(folder), "name": "w" })).collect();
         let answer = client.request("initialize", json!({ "capabilities": capabilities, "workspaceFolders": folders }));
         assert_eq!(answer["capabilities"]["textDocumentSync"]["change"], 2);
+        client.offer = answer["capabilities"].clone();
         client.notify("initialized", json!({}));
         client
     }
@@ -91,7 +94,8 @@ impl Client {
                 .recv_timeout(PATIENCE)
                 .unwrap_or_else(|_| panic!("no such message in {:#?}", self.backlog));
             if !message["id"].is_null() && !message["method"].is_null() {
-                self.send(json!({ "id": message["id"], "result": null }));
+                let result = (message["method"] == "workspace/applyEdit").then(|| json!({ "applied": true }));
+                self.send(json!({ "id": message["id"], "result": result }));
             }
             self.backlog.push(message);
         }

@@ -1,8 +1,10 @@
 //! The real binary, as it is typed and as an editor drives it.
 
 mod check;
+mod ci;
 mod client;
 mod docs;
+mod editor;
 mod executors;
 mod launches;
 mod lsp;

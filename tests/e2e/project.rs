@@ -61,6 +61,10 @@ impl Project {
         fs::write(self.path(name), content).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = haloscope(self.0.path());
         command.args(arguments.split_whitespace());

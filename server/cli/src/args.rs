@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use haloscope_exec::Executor;
+use haloscope_exec::{Blocks, Executor};
 use haloscope_ide::Overrides;
 use serde::{Deserialize, Serialize};
 
@@ -41,7 +41,11 @@ pub enum Command {
         format: Format,
     },
     /// Print the completions for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+    },
     /// Start the language server, on standard input and output
     Server {
         /// Has no effect; many clients pass it
@@ -129,7 +133,7 @@ pub struct CheckArgs {
     /// With --fix or --diff, also make the fixes that change a signature
     #[arg(long)]
     pub unsafe_fixes: bool,
-    /// Print the fixes as a patch, and change nothing; the status is 1 if there are any
+    /// Print the fixes as a patch, and change nothing
     #[arg(long, conflicts_with = "write_baseline")]
     pub diff: bool,
     /// Leave out the findings that this file lists
@@ -138,6 +142,9 @@ pub struct CheckArgs {
     /// List the findings in this file, for --baseline
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
     pub write_baseline: Option<PathBuf>,
+    /// Leave out what the configuration excludes even where it is named, as a hook names files
+    #[arg(long)]
+    pub force_exclude: bool,
     /// Check standard input as if it were this file; with --fix, print the fixed text
     #[arg(long, value_name = "PATH")]
     pub stdin_filename: Option<PathBuf>,
@@ -191,9 +198,12 @@ pub struct RunArgs {
     /// The line of the kernel's `def`, if several share its name
     #[arg(long, value_name = "N")]
     pub line: Option<usize>,
-    /// auto, interp or cpu [default: auto, which is cpu if there is a C compiler]
+    /// auto, interp, cpu, opencl or cuda [default: auto, which is cpu if there is a C compiler]
     #[arg(long)]
     pub executor: Option<Executor>,
+    /// The number that `devices` gives a device of opencl or cuda, or a part of its name [default: the first GPU]
+    #[arg(long, value_name = "N|NAME")]
+    pub device: Option<String>,
     /// The size of the domain [default: the largest that the given arrays allow]
     #[arg(long, value_name = "I,J,K", value_parser = triple, allow_hyphen_values = true)]
     pub domain: Option<[i64; 3]>,
@@ -212,6 +222,15 @@ pub struct RunArgs {
     /// Threads of the cpu executor [default: OpenMP's]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1024))]
     pub threads: Option<u32>,
+    /// The sizes of a block in I, J and K, and after each `/` those of a block inside it, as in 64,16/32,4
+    #[arg(long = "block", value_name = "SIZES", allow_hyphen_values = true)]
+    pub blocks: Vec<Blocks>,
+    /// Search for the fastest block sizes, and remember them for this kernel, domain and device
+    #[arg(long, conflicts_with = "blocks")]
+    pub autotune: bool,
+    /// How long that search may take [default: 2]
+    #[arg(long, value_name = "SECONDS", value_parser = non_negative, requires = "autotune")]
+    pub autotune_budget: Option<f64>,
     /// The seed of generated data
     #[arg(long, value_name = "N", default_value_t)]
     pub seed: u64,

@@ -1,12 +1,21 @@
-//! Findings that are accepted. One is known by the text of its line and not by its number, so it can move.
+//! Findings that are accepted. One is known by its kernel and its text, and not by its line number, so it can move.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use haloscope_ide::{Finding, canonical};
+use haloscope_ide::{Finding, Language, canonical};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
+
+/// These find a name once in a kernel, on a line that it often shares with others which come and go.
+const ONCE_FOR_A_NAME: [&str; 5] =
+    ["unused-parameter", "unused-temporary", "missing-intent", "intent-mismatch", "automatic-array"];
+
+#[derive(Deserialize)]
+struct Header {
+    schema: u32,
+}
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -17,10 +26,12 @@ struct Stored {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Identity {
     path: String,
+    kernel: Option<String>,
     code: String,
     subject: Option<String>,
-    /// Without blanks.
-    text: String,
+    /// That of its first line, without blanks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<String>,
 }
 
 pub struct Baseline {
@@ -35,8 +46,14 @@ impl Identity {
         let shared = folder.components().zip(file.path.components()).take_while(|(a, b)| a == b).count();
         let up = folder.components().skip(shared).map(|_| "..".into());
         let parts: Vec<_> = up.chain(file.path.iter().skip(shared).map(|part| part.to_string_lossy())).collect();
-        let text = file.text[file.line_range(finding.place.line).unwrap_or_default()].split_whitespace().collect();
-        Identity { path: parts.join("/"), code: finding.code.to_owned(), subject: finding.subject.clone(), text }
+        let line = &file.text[file.line_range(finding.place.line).unwrap_or_default()];
+        Identity {
+            path: parts.join("/"),
+            kernel: finding.kernel.as_deref().map(str::to_owned),
+            code: finding.code.to_owned(),
+            subject: finding.subject.clone(),
+            text: (!ONCE_FOR_A_NAME.contains(&finding.code)).then(|| line.split_whitespace().collect()),
+        }
     }
 }
 
@@ -47,17 +64,21 @@ fn folder_of(path: &Path) -> PathBuf {
 pub fn read(path: &Path) -> Result<Baseline, String> {
     let failed = |cause: String| format!("cannot use the baseline {}: {cause}", path.display());
     let text = std::fs::read_to_string(path).map_err(|error| failed(error.to_string()))?;
-    let stored: Stored =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| failed(error.to_string()))?;
-    if stored.schema > VERSION {
+    let text = text.trim_start_matches('\u{feff}');
+    if serde_json::from_str::<Header>(text).is_ok_and(|header| header.schema > VERSION) {
         return Err(failed("a newer haloscope wrote it".to_owned()));
     }
+    let stored: Stored = serde_json::from_str(text).map_err(|error| failed(error.to_string()))?;
     let mut counts = BTreeMap::new();
     stored.findings.into_iter().for_each(|identity| *counts.entry(identity).or_default() += 1);
     Ok(Baseline { folder: folder_of(path), counts })
 }
 
 pub fn write(path: &Path, findings: &[Finding]) -> Result<(), String> {
+    // In `--write-baseline a.py b.py`, the file's name was forgotten.
+    if Language::of_path(path).is_some() {
+        return Err(format!("{} is the name of a source; give the baseline a file of its own", path.display()));
+    }
     let folder = folder_of(path);
     let mut findings: Vec<_> = findings.iter().map(|finding| Identity::of(finding, &folder)).collect();
     findings.sort();

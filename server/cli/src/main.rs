@@ -5,7 +5,9 @@ mod baseline;
 mod child;
 mod commands;
 mod files;
+mod fixes;
 mod output;
+mod progress;
 mod render;
 mod targets;
 
@@ -43,7 +45,7 @@ fn main() -> ExitCode {
         Command::Stack(args) => commands::stack(&args),
         Command::Devices { format } => commands::devices(format),
         Command::Explain { rule, format } => commands::explain(rule.as_deref(), format),
-        Command::Completions { shell } => commands::completions(shell),
+        Command::Completions { shell, format } => commands::completions(shell, format),
         Command::Worker => commands::worker(),
     });
     let outcome = match thread.map(std::thread::JoinHandle::join) {

@@ -5,17 +5,13 @@ use std::io::ErrorKind;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use haloscope_ide::{Analysis, Host, Language, STACK_BYTES, Snapshot, Workspace, canonical, files_under, workspace_of};
-use indicatif::{ProgressBar, ProgressDrawTarget};
 use rayon::prelude::*;
 
 use crate::args::Shared;
+use crate::progress::Progress;
 use crate::{Status, output};
-
-/// Work that is over sooner than this shows no progress bar.
-const PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct Target {
     pub path: PathBuf,
@@ -30,6 +26,10 @@ impl Target {
         let workspace = workspace_of(path, &[], &shared.overrides()).map_err(|error| error.to_string())?;
         Ok(Target { path: path.to_owned(), workspace: Arc::new(workspace), is_found: false })
     }
+
+    pub fn is_excluded(&self) -> bool {
+        self.workspace.policy.excludes(&canonical(&self.path))
+    }
 }
 
 /// Gives what `work` makes of each file, in a stable order. A file that cannot be used is reported, and costs only
@@ -40,22 +40,20 @@ pub fn analyze<T: Send>(
     kernel: Option<&str>,
     work: impl Fn(&Analysis) -> T + Sync,
 ) -> Result<(Vec<T>, Status), String> {
-    let progress = ProgressBar::with_draw_target(Some(targets.len() as u64), ProgressDrawTarget::hidden());
+    let progress = Progress::start("Analyzing", Some(targets.len()));
     let pool = rayon::ThreadPoolBuilder::new()
         .stack_size(STACK_BYTES)
         .build()
         .map_err(|error| format!("cannot start threads: {error}"))?;
     let one = |target: &Target| {
-        if progress.is_hidden() && progress.elapsed() > PATIENCE {
-            progress.set_draw_target(ProgressDrawTarget::stderr());
-        }
-        progress.inc(1);
-        catch_unwind(AssertUnwindSafe(|| {
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
             snapshot.analyze(&target.workspace, &target.path, kernel).map(|analysis| work(&analysis))
-        }))
+        }));
+        progress.step();
+        outcome
     };
     let outcomes: Vec<_> = pool.install(|| targets.par_iter().with_max_len(1).map(one).collect());
-    progress.finish_and_clear();
+    drop(progress);
     // The process ends soon, and freeing a large program piece by piece takes a tenth of the run.
     std::mem::forget(snapshot);
     let (mut results, mut status) = (Vec::new(), Status::Success);
@@ -97,14 +95,14 @@ pub fn collect(paths: &[PathBuf], shared: &Shared) -> Result<Vec<Target>, String
         let known = workspaces.iter().find(|known| known.is_alike(&own)).cloned();
         let workspace = known.unwrap_or_else(|| workspaces.push_mut(Arc::new(own)).clone());
         let files = if is_folder {
-            files_under(path)?
-                .iter()
-                .filter(|file| {
-                    Language::of_path(file).is_some()
-                        && !workspace.policy.excludes(&canonical(path).join(file.strip_prefix(path).unwrap_or(file)))
-                })
-                .map(|file| tidy(file))
-                .collect()
+            let (folder, policy) = (canonical(path), &workspace.policy);
+            // What is named is checked, excluded or not.
+            let is_named = policy.excludes_folder(&folder);
+            let is_wanted = |file: &&PathBuf| {
+                Language::of_path(file).is_some()
+                    && (is_named || !policy.excludes(&folder.join(file.strip_prefix(path).unwrap_or(file))))
+            };
+            files_under(path)?.iter().filter(is_wanted).map(|file| tidy(file)).collect()
         } else {
             vec![path.clone()]
         };

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use haloscope_ir::{Diagnostic, Kernel, Label, Severity, Span};
+use haloscope_ir::{Diagnostic, Kernel, Label, Name, Severity, Span};
 
 use haloscope_source::SourceFile;
 use serde::{Serialize, Serializer};
@@ -31,6 +31,9 @@ pub struct Finding {
     pub message: String,
     #[serde(flatten)]
     pub place: Place,
+    /// The name of the one that it was found in.
+    #[serde(skip)]
+    pub kernel: Option<Name>,
     pub subject: Option<String>,
     pub related: Vec<Related>,
     pub help: Option<String>,
@@ -80,7 +83,10 @@ impl Analysis {
             related.push((call.span, format!("in this call from `{}`", kernel.name)));
         }
         let related = related.into_iter().map(|(span, message)| Label { span, message }).collect();
-        Finding::of_file(self, Diagnostic { span, related, ..diagnostic })
+        Finding {
+            kernel: Some(kernel.name.clone()),
+            ..Finding::of_file(self, Diagnostic { span, related, ..diagnostic })
+        }
     }
 }
 
@@ -96,6 +102,7 @@ impl Finding {
             severity: diagnostic.severity,
             message: diagnostic.message,
             place: analysis.place(diagnostic.span),
+            kernel: None,
             subject: diagnostic.subject.map(Into::into),
             related: related.collect(),
             help: diagnostic.help,

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use haloscope_ir::{Intent, Name, RoutineId, VarId};
 use haloscope_python::syntax::Function;
 use haloscope_python::{Project, gtscript};
-use haloscope_refactor::fortran::{self, Obstacle};
+use haloscope_refactor::fortran::{self, LastSurvey, Obstacle};
 use haloscope_refactor::{Change, FileEdit, TextEdit, remove_from_launches};
 
-use crate::Analysis;
+use crate::{Analysis, relative_to_current_folder};
 
 #[derive(Clone, Debug)]
 pub struct Fix {
@@ -30,6 +30,10 @@ pub(crate) enum FixKind {
 impl Analysis {
     /// The error says what stands in the way, and where.
     pub fn change_for(&self, fix: &Fix) -> Result<Change, String> {
+        self.change_with(fix, &mut LastSurvey::default())
+    }
+
+    pub(crate) fn change_with(&self, fix: &Fix, survey: &mut LastSurvey) -> Result<Change, String> {
         let change = match &fix.kind {
             FixKind::RemoveParameter(edit, function, name) => {
                 let mut change = Change {
@@ -41,11 +45,26 @@ impl Analysis {
                 remove_from_launches(&mut change, launches.unwrap_or_default(), function, name);
                 Ok(change)
             }
-            FixKind::SetIntent(routine, name, intent) => fortran::set_intent(self.scope(*routine), name, *intent),
-            FixKind::RemoveArgument(routine, name) => fortran::remove_argument(self.scope(*routine), name),
+            FixKind::SetIntent(routine, name, intent) => {
+                fortran::set_intent(self.scope(*routine), name, *intent, survey)
+            }
+            FixKind::RemoveArgument(routine, name) => fortran::remove_argument(self.scope(*routine), name, survey),
             FixKind::RemoveLocal(routine, var) => fortran::remove_local(self.scope(*routine), *var),
         };
-        change.map_err(|obstacle| self.describe(&obstacle))
+        self.within_workspace(change.map_err(|obstacle| self.describe(&obstacle))?)
+    }
+
+    /// A link or an include folder can lead out of it.
+    pub(crate) fn within_workspace(&self, change: Change) -> Result<Change, String> {
+        for file in change.files.iter().map(|edit| &edit.file) {
+            let path = relative_to_current_folder(&file.path);
+            if !self.workspace.roots.iter().any(|root| file.path.starts_with(root)) {
+                return Err(format!("it would change {}, which is outside the workspace", path.display()));
+            } else if file.id != self.file.id && self.workspace.policy.excludes(&file.path) {
+                return Err(format!("it would change {}, which is excluded", path.display()));
+            }
+        }
+        Ok(change)
     }
 
     /// The fix's title, with what it leaves undone.
@@ -54,14 +73,14 @@ impl Analysis {
             .then(|| self.change_for(fix).ok())
             .flatten()
             .unwrap_or_default();
-        let Some(first) = change.unresolved.first().map(|span| self.place(*span)) else { return fix.title.clone() };
+        self.left_undone(&change).map_or(fix.title.clone(), |undone| format!("{} ({undone})", fix.title))
+    }
+
+    pub(crate) fn left_undone(&self, change: &Change) -> Option<String> {
+        let first = self.place(*change.unresolved.first()?);
         let name = first.file.path.file_name().unwrap_or_default().to_string_lossy();
-        format!(
-            "{} ({} cannot be updated, as at {name}:{})",
-            fix.title,
-            haloscope_ir::counted(change.unresolved.len(), "use"),
-            first.line
-        )
+        let uses = haloscope_ir::counted(change.unresolved.len(), "use");
+        Some(format!("{uses} cannot be updated, as at {name}:{}", first.line))
     }
 
     pub(crate) fn describe(&self, obstacle: &Obstacle) -> String {

@@ -24,7 +24,7 @@ use serde::Serialize;
 
 pub use finding::{Finding, Place, Related, relative_to_current_folder};
 pub use fix::Fix;
-pub use fix_all::Fixed;
+pub use fix_all::{Fixed, Reach};
 pub use fortran::{Driver, StackFailure, StackReport, Transformed};
 pub use haloscope_analysis::{AccessKind, Footprint};
 pub use haloscope_grammars::{
@@ -96,6 +96,12 @@ impl Host {
     /// Text that stands in for the file at a canonical `path`.
     pub fn overlay(&self, path: &Path, text: String) -> Arc<SourceFile> {
         self.files.file(path, text)
+    }
+
+    /// Reads files from the disk, so that no analysis waits for that.
+    pub fn preload(&self, paths: &[PathBuf]) {
+        let sources = Sources::new(self.files.clone(), []);
+        paths.iter().for_each(|path| _ = sources.read(path));
     }
 
     pub fn snapshot(&self, overlays: impl IntoIterator<Item = Arc<SourceFile>>) -> Snapshot {

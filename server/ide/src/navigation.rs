@@ -39,7 +39,9 @@ impl Analysis {
     }
 
     pub fn definitions(&self, offset: usize) -> Vec<Place> {
-        let mut spans: Vec<Span> = [self.stencil_definitions(offset), self.routine_definitions(offset)].concat();
+        let mut spans: Vec<Span> =
+            [self.function_definitions(offset), self.external_definitions(offset), self.routine_definitions(offset)]
+                .concat();
         spans.sort_unstable();
         spans.dedup();
         spans.into_iter().map(|span| self.place(span)).collect()

@@ -15,7 +15,10 @@ pub(crate) struct Abilities {
     pub watches_files: bool,
     pub pulls_diagnostics: bool,
     pub refreshes_diagnostics: bool,
+    pub refreshes_hints: bool,
+    pub refreshes_lenses: bool,
     pub nests_symbols: bool,
+    pub dims_text: bool,
 }
 
 impl Abilities {
@@ -38,6 +41,12 @@ impl Abilities {
             refreshes_diagnostics: workspace
                 .diagnostics
                 .is_some_and(|diagnostics| diagnostics.refresh_support == Some(true)),
+            refreshes_hints: workspace.inlay_hint.is_some_and(|hints| hints.refresh_support == Some(true)),
+            refreshes_lenses: workspace.code_lens.is_some_and(|lenses| lenses.refresh_support == Some(true)),
+            dims_text: document
+                .publish_diagnostics
+                .and_then(|diagnostics| diagnostics.tag_support)
+                .is_some_and(|tags| tags.value_set.contains(&DiagnosticTag::UNNECESSARY)),
             nests_symbols: document
                 .document_symbol
                 .is_some_and(|symbols| symbols.hierarchical_document_symbol_support == Some(true)),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use haloscope_ide::{Change, FileEdit, Finding};
+use haloscope_ide::{Change, FileEdit, Finding, Reach};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower_lsp_server::ls_types::{
@@ -48,6 +48,14 @@ pub(crate) fn is_wanted(only: Option<&[CodeActionKind]>, kind: &CodeActionKind) 
     only.is_none_or(|only| only.iter().any(|wanted| wanted.as_str().is_empty() || includes(wanted)))
 }
 
+fn is_safe(finding: &Finding) -> bool {
+    finding.fix.as_ref().is_some_and(|fix| fix.is_safe)
+}
+
+fn is_at(finding: &Finding, range: &Range<usize>) -> bool {
+    finding.place.range.start <= range.end && range.start <= finding.place.range.end
+}
+
 impl Editing {
     pub fn actions(
         &self,
@@ -57,8 +65,9 @@ impl Editing {
     ) -> Vec<CodeAction> {
         let kinds =
             [CodeActionKind::QUICKFIX, STACK_KIND, FIX_ALL_KIND].into_iter().filter(|kind| is_wanted(only, kind));
-        // To fix everything takes long, and editors ask for it by name.
-        let kinds = kinds.filter(|kind| *kind != FIX_ALL_KIND || only.is_some() || self.abilities.resolves_edits);
+        // On saving, editors ask for it by name, wherever the cursor is.
+        let is_on_fix = analyzed.findings.iter().any(|finding| is_safe(finding) && is_at(finding, range));
+        let kinds = kinds.filter(|kind| *kind != FIX_ALL_KIND || only.is_some() || is_on_fix);
         let complete = |(position, (action, change)): (usize, Offer<'_>)| {
             let bookmark = Bookmark {
                 uri: self.document.uri.clone(),
@@ -87,11 +96,14 @@ impl Editing {
         analyzed: &Analyzed,
         bookmark: &Bookmark,
         kind: CodeActionKind,
+        title: &str,
     ) -> Result<WorkspaceEdit, String> {
         let (_, change) = self
             .offers(analyzed, &bookmark.range, kind)
             .into_iter()
             .nth(bookmark.position)
+            // A change of another file can put another action in its place.
+            .filter(|(action, _)| action.title == title)
             .ok_or("the action no longer applies")?;
         self.workspace_edit(&change()?)
     }
@@ -99,7 +111,6 @@ impl Editing {
     fn offers<'a>(&self, analyzed: &'a Analyzed, range: &Range<usize>, kind: CodeActionKind) -> Vec<Offer<'a>> {
         let (analysis, titled) =
             (&analyzed.analysis, |title| CodeAction { title, kind: Some(kind.clone()), ..CodeAction::default() });
-        let is_safe = |finding: &Finding| finding.fix.as_ref().is_some_and(|fix| fix.is_safe);
         if kind == STACK_KIND {
             let offer = |driver: haloscope_ide::Driver| -> Offer<'a> {
                 (
@@ -110,16 +121,11 @@ impl Editing {
             return analysis.drivers_at(range.clone()).into_iter().map(offer).collect();
         } else if kind == FIX_ALL_KIND {
             let files = [(analyzed.workspace.clone(), analysis.file.path.clone())];
-            let change = move || {
-                analyzed.snapshot.fix_all(&files, is_safe).map(|fixed| fixed.change).map_err(|error| error.to_string())
-            };
+            let change = move || Ok(analyzed.snapshot.fix_all(&files, Reach::Workspace, is_safe).change);
             let offer: Offer<'a> = (titled("Make all of haloscope's safe fixes".to_owned()), Box::new(change));
             return Vec::from_iter(analyzed.findings.iter().any(is_safe).then_some(offer));
         }
-        let here = analyzed
-            .findings
-            .iter()
-            .filter(|finding| finding.place.range.start <= range.end && range.start <= finding.place.range.end);
+        let here = analyzed.findings.iter().filter(|finding| is_at(finding, range));
         let offer = |finding: &'a Finding| -> Option<Offer<'a>> {
             let fix = finding.fix.as_ref()?;
             let action = CodeAction {

@@ -15,8 +15,9 @@ use tower_lsp_server::{Client, LanguageServer};
 
 use crate::abilities::Abilities;
 use crate::actions::{Bookmark, Editing};
-use crate::commands::{Cancellations, DEVICES, INSPECT, RUN, STACK};
+use crate::commands::{DEVICES, INSPECT, RUN, STACK};
 use crate::documents::{Document, path_of};
+use crate::progress::Progress;
 use crate::publisher::Publisher;
 use crate::state::{Analyzed, State, request_failed};
 use crate::{Runner, actions};
@@ -28,8 +29,7 @@ pub(crate) struct Backend {
     pub client: Client,
     pub state: Arc<State>,
     pub runner: Arc<dyn Runner>,
-    pub cancellations: Cancellations,
-    pub runs: AtomicU64,
+    pub progress: Arc<Progress>,
     publisher: Arc<Publisher>,
     abilities: OnceLock<Abilities>,
     devices: OnceCell<Value>,
@@ -38,8 +38,9 @@ pub(crate) struct Backend {
 
 impl Backend {
     pub fn new(client: Client, runner: Arc<dyn Runner>) -> Backend {
-        let (state, cancellations, runs, publisher, abilities, devices, changes) = Default::default();
-        Backend { client, state, runner, cancellations, runs, publisher, abilities, devices, changes }
+        let (state, publisher, abilities, devices, changes) = Default::default();
+        let progress = Arc::new(Progress::new(client.clone()));
+        Backend { client, state, runner, progress, publisher, abilities, devices, changes }
     }
 
     pub fn abilities(&self) -> Abilities {
@@ -47,7 +48,7 @@ impl Backend {
     }
 
     pub fn cancel_progress(&self, params: WorkDoneProgressCancelParams) -> std::future::Ready<()> {
-        self.cancellations.get(&params.token).inspect(|cancelled| cancelled.notify_one());
+        self.progress.cancel(&params.token);
         std::future::ready(())
     }
 
@@ -56,19 +57,19 @@ impl Backend {
         self.refresh(document.map(path_of));
     }
 
-    /// A client that pulls asks again for the document that changed, and must be told of the others.
+    /// A client asks again by itself about the document that changed, and must be told of the others.
     fn refresh(&self, changed: Option<PathBuf>) {
         let (abilities, client) = (self.abilities(), self.client.clone());
+        let has_others = self.state.documents.iter().any(|open| Some(open.key()) != changed.as_ref());
         if !abilities.pulls_diagnostics {
             self.publisher.refresh(&self.state, changed);
-        } else if abilities.refreshes_diagnostics
-            && self.state.documents.iter().any(|open| Some(open.key()) != changed.as_ref())
-        {
+        }
+        if has_others {
             let (changes, own) = (self.changes.clone(), self.changes.fetch_add(1, Ordering::Relaxed) + 1);
             tokio::spawn(async move {
                 tokio::time::sleep(TYPING_PAUSE).await;
                 if changes.load(Ordering::Relaxed) == own {
-                    _ = client.workspace_diagnostic_refresh().await;
+                    ask_to_refresh(&client, abilities).await;
                 }
             });
         }
@@ -115,6 +116,18 @@ impl Backend {
     }
 }
 
+async fn ask_to_refresh(client: &Client, abilities: Abilities) {
+    if abilities.pulls_diagnostics && abilities.refreshes_diagnostics {
+        _ = client.workspace_diagnostic_refresh().await;
+    }
+    if abilities.refreshes_hints {
+        _ = client.inlay_hint_refresh().await;
+    }
+    if abilities.refreshes_lenses {
+        _ = client.code_lens_refresh().await;
+    }
+}
+
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         #[expect(deprecated, reason = "some clients send only `rootUri`")]
@@ -133,11 +146,12 @@ impl LanguageServer for Backend {
     }
 
     async fn initialized(&self, _: InitializedParams) {
+        self.start_indexing();
         if self.abilities().watches_files {
             let fortran = [&FIXED_FORM_EXTENSIONS[..], &FREE_FORM_EXTENSIONS, &INCLUDE_EXTENSIONS].concat().join(",");
             let sources = format!("**/*.{{py,{fortran},{}}}", fortran.to_uppercase());
-            let watchers =
-                [&sources, "**/haloscope.toml", "**/pyproject.toml"].map(|glob| json!({ "globPattern": glob }));
+            let watchers = [&sources, "**/haloscope.toml", "**/pyproject.toml", "**/.gitignore"]
+                .map(|glob| json!({ "globPattern": glob }));
             let (client, method) = (self.client.clone(), "workspace/didChangeWatchedFiles".to_owned());
             let registration =
                 Registration { id: method.clone(), method, register_options: Some(json!({ "watchers": watchers })) };
@@ -157,7 +171,7 @@ impl LanguageServer for Backend {
             self.publisher.forget(&path);
             self.state
                 .documents
-                .insert(path, Document::new(&self.state.host, uri.clone(), version, text, self.abilities().encoding));
+                .insert(path, Document::new(&self.state.host, uri.clone(), version, text, self.abilities()));
             self.disk_changed(Some(&uri));
         }
     }
@@ -184,12 +198,17 @@ impl LanguageServer for Backend {
         self.disk_changed(None);
     }
 
+    async fn did_change_configuration(&self, _: DidChangeConfigurationParams) {
+        self.disk_changed(None);
+    }
+
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
         let mut folders = self.state.folders();
         folders.retain(|folder| params.event.removed.iter().all(|removed| path_of(&removed.uri) != *folder));
         folders.extend(params.event.added.iter().map(|added| path_of(&added.uri)));
         drop(folders);
         self.disk_changed(None);
+        self.start_indexing();
     }
 
     async fn diagnostic(&self, params: DocumentDiagnosticParams) -> Result<DocumentDiagnosticReportResult> {
@@ -302,9 +321,10 @@ impl LanguageServer for Backend {
             .editing(&bookmark.uri)
             .filter(|editing| editing.document.version == bookmark.version)
             .ok_or_else(Error::content_modified)?;
+        let title = action.title.clone();
         let edit = self
             .state
-            .with_analysis(path_of(&bookmark.uri), move |analyzed| editing.resolve(analyzed, &bookmark, kind));
+            .with_analysis(path_of(&bookmark.uri), move |analyzed| editing.resolve(analyzed, &bookmark, kind, &title));
         Ok(CodeAction { edit: Some(edit.await?.map_err(request_failed)?), ..action })
     }
 

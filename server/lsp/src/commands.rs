@@ -1,17 +1,13 @@
 //! The commands of `workspace/executeCommand`.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
-use dashmap::DashMap;
 use haloscope_ide::{Inspection, Versioned};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tokio::sync::{Notify, oneshot};
 use tower_lsp_server::jsonrpc::{Error, Result};
-use tower_lsp_server::ls_types::{Command, ExecuteCommandParams, MessageType, ProgressToken, Uri};
+use tower_lsp_server::ls_types::{Command, ExecuteCommandParams, MessageType, Uri};
 
 use crate::backend::Backend;
 use crate::documents::path_of;
@@ -32,8 +28,8 @@ struct InspectArguments {
 #[derive(Deserialize)]
 struct StackArguments {
     uri: Uri,
-    driver: String,
-    line: Option<usize>,
+    line: usize,
+    driver: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -79,9 +75,6 @@ fn spelt(values: Option<BTreeMap<String, Value>>) -> BTreeMap<String, String> {
     values.into_iter().flatten().map(|(name, value)| (name, spell(value))).collect()
 }
 
-/// The runs that the client can cancel through their progress.
-pub(crate) type Cancellations = Arc<DashMap<ProgressToken, Arc<Notify>>>;
-
 impl Backend {
     pub(crate) async fn inspect(&self, params: &ExecuteCommandParams) -> Result<Value> {
         let InspectArguments { uri } = arguments(params)?;
@@ -95,21 +88,20 @@ impl Backend {
     /// Asks the client to make the edit, and answers whether it has.
     pub(crate) async fn stack(&self, params: &ExecuteCommandParams) -> Result<Value> {
         let StackArguments { uri, driver, line } = arguments(params)?;
-        let editing = self.editing(&uri).ok_or_else(|| request_failed("the driver's file is not open"))?;
+        let editing = self.editing(&uri).ok_or_else(|| request_failed("the file is not open"))?;
         let edit = self.state.with_analysis(path_of(&uri), move |analyzed| {
             let analysis = &analyzed.analysis;
-            let is_it = |symbol: &&haloscope_ide::Symbol| {
-                symbol.name.eq_ignore_ascii_case(&driver)
-                    && line.is_none_or(|line| analysis.file.line_of(symbol.name_range.start) == line)
-            };
-            let found = analysis
-                .symbols()
-                .iter()
-                .find(is_it)
-                .and_then(|symbol| analysis.drivers_at(symbol.name_range.clone()).pop());
-            editing.workspace_edit(
-                &analysis.stack_change(&found.ok_or(format!("`{driver}` reaches no automatic array"))?)?,
-            )
+            let start = analysis.file.line_range(line).ok_or(format!("the file has no line {line}"))?.start;
+            let mut drivers = analysis.drivers_at(start..start);
+            drivers.retain(|own| driver.as_ref().is_none_or(|name| own.name.eq_ignore_ascii_case(name)));
+            match &drivers[..] {
+                [only] => editing.workspace_edit(&analysis.stack_change(only)?),
+                [] => Err(format!("no driver was found for line {line}")),
+                several => {
+                    let names: Vec<_> = several.iter().map(|own| format!("`{}`", own.name)).collect();
+                    Err(format!("there are several drivers; start from one of {}", names.join(", ")))
+                }
+            }
         });
         Ok(json!({ "applied": self.client.apply_edit(edit.await?.map_err(request_failed)?).await?.applied }))
     }
@@ -135,43 +127,17 @@ impl Backend {
                 .collect(),
             folders: self.state.folders().clone(),
         });
-        let cancelled = Arc::new(Notify::new());
-        let _progress =
-            self.progress(params.work_done_progress_params.work_done_token.clone(), title, cancelled.clone());
+        let work =
+            self.progress.begin(params.work_done_progress_params.work_done_token.clone(), self.abilities(), title);
         let answer = tokio::select! {
             answer = run => answer.map_err(request_failed)?,
-            () = cancelled.notified() => return Err(Error::request_cancelled()),
+            () = work.cancelled() => return Err(Error::request_cancelled()),
         };
+        drop(work);
         // Most clients drop the answer of a code action's command, so the outcome is also a message.
         let (kind, summary) = summary(&answer);
         self.client.show_message(kind, summary).await;
         Ok(answer)
-    }
-
-    /// Shows progress until the result is dropped, which also happens when the request is cancelled.
-    pub(crate) fn progress(
-        &self,
-        given: Option<ProgressToken>,
-        title: String,
-        cancelled: Arc<Notify>,
-    ) -> oneshot::Sender<()> {
-        let (guard, dropped) = oneshot::channel();
-        if given.is_none() && !self.abilities().creates_progress {
-            return guard;
-        }
-        let (is_given, number) = (given.is_some(), self.runs.fetch_add(1, Ordering::Relaxed));
-        let token = given.unwrap_or_else(|| ProgressToken::String(format!("haloscope/run/{number}")));
-        let (client, cancellations) = (self.client.clone(), self.cancellations.clone());
-        cancellations.insert(token.clone(), cancelled);
-        tokio::spawn(async move {
-            if is_given || client.create_work_done_progress(token.clone()).await.is_ok() {
-                let progress = client.progress(token.clone(), title).with_cancel_button().begin().await;
-                _ = dropped.await;
-                progress.finish().await;
-            }
-            cancellations.remove(&token);
-        });
-        guard
     }
 }
 

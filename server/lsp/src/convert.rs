@@ -58,7 +58,9 @@ impl Document {
 
     /// The findings, and the text that is switched off. The protocol has no other way to dim that.
     pub fn diagnostics(&self, analyzed: &Analyzed) -> Vec<Diagnostic> {
-        let inactive = analyzed.analysis.inactive_ranges().into_iter().map(|range| Diagnostic {
+        let dims = self.is_dimmable && !analyzed.workspace.policy.excludes(&self.file.path);
+        let inactive = if dims { analyzed.analysis.inactive_ranges() } else { Vec::new() };
+        let inactive = inactive.into_iter().map(|range| Diagnostic {
             range: self.range(&range),
             severity: Some(DiagnosticSeverity::HINT),
             code: Some(NumberOrString::String("inactive-branch".to_owned())),

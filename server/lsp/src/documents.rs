@@ -5,6 +5,7 @@ use haloscope_ide::{Host, SourceFile, canonical};
 use ropey::Rope;
 use tower_lsp_server::ls_types::{Position, TextDocumentContentChangeEvent, Uri};
 
+use crate::abilities::Abilities;
 use crate::convert::Encoding;
 
 /// One version of an open document.
@@ -15,6 +16,8 @@ pub(crate) struct Document {
     pub version: i32,
     pub file: Arc<SourceFile>,
     pub encoding: Encoding,
+    /// The client can show text as switched off.
+    pub is_dimmable: bool,
     text: Rope,
 }
 
@@ -26,8 +29,16 @@ pub(crate) fn path_of(uri: &Uri) -> PathBuf {
 }
 
 impl Document {
-    pub fn new(host: &Host, uri: Uri, version: i32, text: String, encoding: Encoding) -> Document {
-        Document { text: Rope::from_str(&text), file: host.overlay(&path_of(&uri), text), uri, version, encoding }
+    pub fn new(host: &Host, uri: Uri, version: i32, text: String, abilities: Abilities) -> Document {
+        let Abilities { encoding, dims_text: is_dimmable, .. } = abilities;
+        Document {
+            text: Rope::from_str(&text),
+            file: host.overlay(&path_of(&uri), text),
+            uri,
+            version,
+            encoding,
+            is_dimmable,
+        }
     }
 
     pub fn edit(&mut self, host: &Host, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {

@@ -1,11 +1,9 @@
 //! Symbols, lenses and highlights.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use haloscope_ide::{Analysis, Language, Symbol};
 use serde_json::json;
-use tokio::sync::Notify;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 
@@ -13,6 +11,7 @@ use crate::backend::Backend;
 use crate::commands::{STACK, run_command};
 use crate::convert::Encoding;
 use crate::documents::Document;
+use crate::progress::Work;
 
 #[expect(deprecated, reason = "the protocol's types have a field that is")]
 fn information(analysis: &Analysis, symbol: Symbol, uri: Uri, encoding: Encoding) -> SymbolInformation {
@@ -56,22 +55,20 @@ impl Document {
 
     pub fn lenses(&self, analysis: &Analysis) -> Vec<CodeLens> {
         let symbols = analysis.symbols();
-        let lens = |symbol: &Symbol| {
+        let lenses = |symbol: &Symbol| {
             let (name, line) = (&symbol.name, self.file.line_of(symbol.name_range.start));
             let has_namesake = symbols.iter().filter(|other| other.name == *name).count() > 1;
-            let command = if symbol.can_run {
-                run_command("Run".to_owned(), &self.uri, name, has_namesake.then_some(line), None)
-            } else {
-                analysis.drivers_at(symbol.name_range.clone()).first()?;
-                Command::new(
-                    "Move temporaries to the stack".to_owned(),
-                    STACK.to_owned(),
-                    Some(vec![json!({ "uri": self.uri, "driver": name, "line": line })]),
-                )
-            };
-            Some(CodeLens { range: self.range(&symbol.name_range), command: Some(command), data: None })
+            let run = symbol
+                .can_run
+                .then(|| run_command("Run".to_owned(), &self.uri, name, has_namesake.then_some(line), None));
+            let stack = analysis.stack_line(symbol.name_range.clone()).map(|line| {
+                let argument = json!({ "uri": self.uri, "line": line });
+                Command::new("Move temporaries to the stack".to_owned(), STACK.to_owned(), Some(vec![argument]))
+            });
+            let range = self.range(&symbol.name_range);
+            run.into_iter().chain(stack).map(move |command| CodeLens { range, command: Some(command), data: None })
         };
-        symbols.iter().filter_map(lens).collect()
+        symbols.iter().flat_map(lenses).collect()
     }
 
     pub fn highlights(&self, analysis: &Analysis, position: Position) -> Vec<DocumentHighlight> {
@@ -89,14 +86,15 @@ impl Document {
 impl Backend {
     /// It goes a file at a time, so that a cancellation takes effect.
     pub(crate) async fn workspace_symbols(&self, params: WorkspaceSymbolParams) -> Result<Vec<SymbolInformation>> {
-        let (cancelled, encoding, query) =
-            (Arc::new(Notify::new()), self.abilities().encoding, params.query.to_lowercase());
+        let (encoding, query) = (self.abilities().encoding, params.query.to_lowercase());
         let mut paths: BTreeSet<_> = self.state.files().await?.into_iter().collect();
         paths.extend(self.state.documents.iter().map(|document| document.key().clone()));
         paths.retain(|path| Language::of_path(path).is_some());
         let token = params.work_done_progress_params.work_done_token;
-        let _progress = (token.is_some() || query.is_empty())
-            .then(|| self.progress(token, "Indexing kernels".to_owned(), cancelled.clone()));
+        let work = match token.is_some() || query.is_empty() {
+            true => self.progress.begin(token, self.abilities(), "Listing kernels".to_owned()),
+            false => Work::default(),
+        };
         let (mut found, snapshot) = (Vec::new(), self.state.snapshot());
         for path in paths {
             let uri =
@@ -118,7 +116,7 @@ impl Backend {
             tokio::select! {
                 // A file that cannot be read has no kernels to list.
                 symbols = symbols => found.extend(symbols.ok().flatten().unwrap_or_default()),
-                () = cancelled.notified() => return Err(Error::request_cancelled()),
+                () = work.cancelled() => return Err(Error::request_cancelled()),
             }
         }
         Ok(found)

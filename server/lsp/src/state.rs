@@ -126,7 +126,7 @@ impl State {
             let folders = self.folders().clone();
             match workspace_of(path, &folders, &Overrides::default()) {
                 Ok(workspace) => (Arc::new(workspace), None),
-                Err(error) => (Arc::default(), Some(error)),
+                Err(error) => (Arc::new(Workspace::unconfigured(path, &folders)), Some(error)),
             }
         };
         self.workspaces.entry(path.parent().unwrap_or(path).to_owned()).or_insert_with(discover).clone()
@@ -137,7 +137,7 @@ impl State {
         let analysis = snapshot.analyze(&workspace, path, None);
         let analysis = analysis.map_err(|error| request_failed(format!("cannot read {}: {error}", path.display())))?;
         Ok(Arc::new(Analyzed {
-            findings: analysis.findings(),
+            findings: if workspace.policy.excludes(path) { Vec::new() } else { analysis.findings() },
             analysis,
             snapshot: snapshot.clone(),
             workspace,

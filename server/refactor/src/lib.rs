@@ -1,5 +1,6 @@
 //! Minimal edits to the original text. No source is ever printed back from a tree.
 
+mod compose;
 pub mod fortran;
 mod remove_parameter;
 

@@ -75,7 +75,7 @@ fn argument_deletion(text: &str, call: &Expr, name: &str, position: Option<usize
             ArgumentKind::Splat | ArgumentKind::KeywordSplat => text[..start].trim_end().trim_end_matches('*').len(),
         };
         // A value in parentheses of its own does not end where its range does.
-        let next = text.len() - text[end..].trim_start().len();
+        let next = next_token(text, end);
         let is_plain = !text[next..].starts_with(')') || next + 1 == call.range.end;
         is_plain.then(|| SignatureItem {
             kind: SignatureItemKind::Parameter,
@@ -86,6 +86,14 @@ fn argument_deletion(text: &str, call: &Expr, name: &str, position: Option<usize
     let items =
         arguments.iter().map(item).collect::<Option<Vec<_>>>().filter(|_| !has_call(&arguments[index].value))?;
     Some(Some(deletion(text, &items, index, index)))
+}
+
+fn next_token(text: &str, from: usize) -> usize {
+    let mut rest = text[from..].trim_start();
+    while rest.starts_with(['#', '\\']) {
+        rest = rest.trim_start_matches(|c| c != '\n' && c != '\r').trim_start();
+    }
+    text.len() - rest.len()
 }
 
 /// A call may have effects.

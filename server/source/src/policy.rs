@@ -12,7 +12,7 @@ use crate::config::{Config, Level};
 #[derive(Debug, Default)]
 pub struct Policy {
     /// The configuration's file. Patterns count from its folder.
-    pub(crate) path: PathBuf,
+    pub path: PathBuf,
     exclude: Option<Gitignore>,
     ignores: Vec<(Gitignore, Vec<String>)>,
     levels: BTreeMap<String, Level>,
@@ -44,14 +44,20 @@ impl Policy {
 
     /// `file` is a canonical path.
     pub fn excludes(&self, file: &Path) -> bool {
-        self.exclude.as_ref().is_some_and(|patterns| matches(patterns, file))
+        self.exclude.as_ref().is_some_and(|patterns| matches(patterns, file, false))
+    }
+
+    pub fn excludes_folder(&self, folder: &Path) -> bool {
+        self.exclude.as_ref().is_some_and(|patterns| matches(patterns, folder, true))
     }
 
     /// That of a finding which comes with `own`, or `None` if it is not wanted. A finding that is only a hint by its
     /// nature stays one.
     pub fn severity(&self, file: &Path, rule: &str, own: Severity, is_lowered: bool) -> Option<Severity> {
-        let is_ignored =
-            self.ignores.iter().any(|(pattern, rules)| rules.iter().any(|name| name == rule) && matches(pattern, file));
+        let is_ignored = self
+            .ignores
+            .iter()
+            .any(|(pattern, rules)| rules.iter().any(|name| name == rule) && matches(pattern, file, false));
         match self.levels.get(rule) {
             _ if is_ignored => None,
             Some(Level::Off) => None,
@@ -63,8 +69,8 @@ impl Policy {
     }
 }
 
-fn matches(patterns: &Gitignore, file: &Path) -> bool {
+fn matches(patterns: &Gitignore, path: &Path, is_folder: bool) -> bool {
+    let below = path.strip_prefix(patterns.path()).ok().filter(|below| !below.as_os_str().is_empty());
     !patterns.is_empty()
-        && file.starts_with(patterns.path())
-        && patterns.matched_path_or_any_parents(file, false).is_ignore()
+        && below.is_some_and(|below| patterns.matched_path_or_any_parents(below, is_folder).is_ignore())
 }

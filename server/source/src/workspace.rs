@@ -82,6 +82,13 @@ impl Workspace {
         Ok(Workspace { roots, defines, include, libraries, policy, kernel_defines, ..Workspace::default() })
     }
 
+    /// Stands in for that of a file whose configuration is broken.
+    pub fn unconfigured(file: &Path, folders: &[PathBuf]) -> Workspace {
+        let own = file.parent().filter(|_| !folders.iter().any(|folder| file.starts_with(folder)));
+        let roots: Vec<_> = own.map(Path::to_owned).into_iter().chain(folders.iter().cloned()).collect();
+        Workspace { libraries: library_roots(&Environment::of_process(), &roots), roots, ..Workspace::default() }
+    }
+
     pub fn is_alike(&self, other: &Workspace) -> bool {
         (&self.roots, &self.policy.path, &self.include) == (&other.roots, &other.policy.path, &other.include)
             && self.defines == other.defines

@@ -1,18 +1,25 @@
 use std::io::Read;
 
-use haloscope_ide::{Finding, Fixed, Severity, Snapshot, canonical};
+use haloscope_ide::{Finding, Severity, Snapshot, canonical};
 use haloscope_ir::counted;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::explain::find_rule;
 use crate::args::{CheckArgs, CheckFormat, Threshold};
+use crate::fixes::Fixes;
 use crate::targets::{self, Target};
-use crate::{Outcome, Status, baseline, files, output, render};
+use crate::{Outcome, Status, baseline, output, render};
 
 #[derive(Default, Serialize)]
 struct Report {
     diagnostics: Vec<Finding>,
     summary: Summary,
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_text")]
+    diff: Option<Vec<u8>>,
+}
+
+fn as_text<S: Serializer>(bytes: &Option<Vec<u8>>, serializer: S) -> Result<S::Ok, S::Error> {
+    bytes.as_deref().map(String::from_utf8_lossy).serialize(serializer)
 }
 
 #[derive(Default, Serialize)]
@@ -28,27 +35,17 @@ pub fn check(args: &CheckArgs) -> Outcome {
     let is_wanted =
         |finding: &Finding| (args.select.is_empty() || is_in(&args.select, finding)) && !is_in(&args.ignore, finding);
     let known = args.baseline.as_deref().map(baseline::read).transpose()?;
-    let (targets, mut snapshot, piped) = inputs(args)?;
-    let mut print: fn(&str) -> Result<(), String> = output::print;
+    let (mut targets, mut snapshot, piped) = inputs(args)?;
+    targets.retain(|target| !(args.force_exclude && target.is_excluded()));
+    let mut report = Report::default();
     if args.fix || args.diff {
-        let files: Vec<_> = targets.iter().map(|target| (target.workspace.clone(), target.path.clone())).collect();
-        let is_fixed = |finding: &Finding| {
-            is_wanted(finding)
-                && finding.fix.as_ref().is_some_and(|fix| fix.is_safe || args.unsafe_fixes)
-                && known.as_ref().is_none_or(|known| !known.lists(finding))
-        };
-        let fixed =
-            snapshot.fix_all(&files, is_fixed).map_err(|error| format!("cannot read a file to fix: {error}"))?;
-        if let Some(status) = deliver(args, &fixed, piped.as_deref())? {
-            return Ok(status);
-        }
-        snapshot = fixed.snapshot;
-        if piped.is_some() {
-            // Standard output has the fixed text.
-            print = |text| {
-                output::log(text);
-                Ok(())
-            };
+        let is_wanted =
+            |finding: &Finding| is_wanted(finding) && known.as_ref().is_none_or(|known| !known.lists(finding));
+        let fixes = Fixes::find(args, &targets, &snapshot, piped.as_deref(), is_wanted)?;
+        if args.diff {
+            report.diff = Some(fixes.patch());
+        } else {
+            snapshot = fixes.make()?;
         }
     }
     let (files, status) = targets::analyze(&targets, snapshot, None, |analysis| {
@@ -58,30 +55,22 @@ pub fn check(args: &CheckArgs) -> Outcome {
             analysis.kernels().filter(|&(_, is_complete)| is_complete).count(),
         )
     })?;
-    let mut report = Report::default();
     for (findings, kernels, complete) in files {
         report.diagnostics.extend(findings.into_iter().filter(is_wanted));
         report.summary.files += 1;
         report.summary.kernels += kernels;
         report.summary.complete += complete;
     }
-    if let Some(path) = args.write_baseline.as_ref().filter(|_| status == Status::Success) {
+    if let Some(path) = &args.write_baseline {
+        if status != Status::Success {
+            return Err(format!("{} was not written, as it would be incomplete", path.display()));
+        }
         baseline::write(path, &report.diagnostics)?;
         output::log(&format!("Listed {} in {}.\n", counted(report.diagnostics.len(), "finding"), path.display()));
         report.diagnostics.clear();
     }
     known.into_iter().for_each(|known| known.remove_from(&mut report.diagnostics));
-    print(&match args.format {
-        CheckFormat::Text => render::with_excerpts(&report.diagnostics) + &last_line(&report),
-        CheckFormat::Concise => render::concise(&report.diagnostics) + &last_line(&report),
-        CheckFormat::Github => render::github(&report.diagnostics) + &last_line(&report),
-        CheckFormat::Json => output::json_text(&report)?,
-        CheckFormat::Sarif => format!("{:#}\n", render::sarif(&report.diagnostics)),
-        CheckFormat::Gitlab => format!("{:#}\n", render::gitlab(&report.diagnostics)),
-    })?;
-    if matches!(args.format, CheckFormat::Sarif | CheckFormat::Gitlab) {
-        output::log(&last_line(&report));
-    }
+    print(&report, args)?;
     let threshold = match args.fail_on {
         Threshold::Error => Severity::Error,
         Threshold::Warning => Severity::Warning,
@@ -94,50 +83,49 @@ pub fn check(args: &CheckArgs) -> Outcome {
 /// With the text of standard input, if that is what is checked.
 fn inputs(args: &CheckArgs) -> Result<(Vec<Target>, Snapshot, Option<String>), String> {
     let Some(path) = &args.stdin_filename else {
+        if args.paths.iter().any(|path| path.as_os_str() == "-") {
+            return Err("to check standard input, give its file's name with --stdin-filename".to_owned());
+        }
         return Ok((targets::collect(&args.paths, &args.shared)?, targets::on_disk(), None));
     };
     let mut bytes = Vec::new();
     std::io::stdin().read_to_end(&mut bytes).map_err(|error| format!("cannot read standard input: {error}"))?;
-    if args.fix && std::str::from_utf8(&bytes).is_err() {
-        return Err("standard input is not UTF-8, so its fixed text cannot be printed".to_owned());
+    if (args.fix || args.diff) && std::str::from_utf8(&bytes).is_err() {
+        return Err("standard input is not UTF-8, so it cannot be fixed".to_owned());
     }
     let text = String::from_utf8_lossy(&bytes).into_owned();
     let snapshot = targets::on_disk().with([(canonical(path), text.trim_start_matches('\u{feff}').to_owned())]);
     Ok((vec![Target::named(path, &args.shared)?], snapshot, Some(text)))
 }
 
-/// Prints or writes the fixes. Gives the status where the command ends with that.
-fn deliver(
-    args: &CheckArgs,
-    Fixed { change, count, .. }: &Fixed,
-    piped: Option<&str>,
-) -> Result<Option<Status>, String> {
-    let versions = match args.stdin_filename.as_deref().map(canonical).zip(piped) {
-        None => files::versions(change)?,
-        Some((path, _)) if change.files.iter().any(|own| own.file.path != path) => {
-            return Err("a fix needs to change other files than standard input".to_owned());
-        }
-        Some((path, text)) => {
-            let mark = &text[..text.len() - text.trim_start_matches('\u{feff}').len()];
-            vec![(
-                path,
-                [text.to_owned(), change.files.first().map_or(text.to_owned(), |own| mark.to_owned() + &own.result())]
-                    .map(String::into_bytes),
-            )]
-        }
-    };
-    if args.diff {
-        output::print_bytes(&if *count == 0 { Vec::new() } else { files::patch(&versions) })?;
-        output::log(&format!("Would fix {}.\n", counted(count, "finding")));
-        return Ok(Some(if *count == 0 { Status::Success } else { Status::Failure }));
+fn print(report: &Report, args: &CheckArgs) -> Result<(), String> {
+    let (findings, last_line) = (&report.diagnostics, last_line(report));
+    if let Some(patch) = report.diff.as_ref().filter(|_| !matches!(args.format, CheckFormat::Json)) {
+        output::print_bytes(patch)?;
+        output::log(&last_line);
+        return Ok(());
     }
-    let after: Vec<_> = versions.into_iter().map(|(path, [_, after])| (path, after)).collect();
-    if piped.is_some() { output::print_bytes(&after[0].1) } else { files::write_all(&after) }?;
-    output::log(&format!("Fixed {}.\n", counted(count, "finding")));
-    Ok(None)
+    let text = match args.format {
+        CheckFormat::Text => render::with_excerpts(findings) + &last_line,
+        CheckFormat::Concise => render::concise(findings) + &last_line,
+        CheckFormat::Github => render::github(findings) + &last_line,
+        CheckFormat::Json => output::json_text(report)?,
+        CheckFormat::Sarif => format!("{:#}\n", render::sarif(findings)),
+        CheckFormat::Gitlab => format!("{:#}\n", render::gitlab(findings)),
+    };
+    let stdout_has_source = args.stdin_filename.is_some() && args.fix && !args.diff;
+    if stdout_has_source {
+        output::log(&text);
+    } else {
+        output::print(&text)?;
+    }
+    if matches!(args.format, CheckFormat::Sarif | CheckFormat::Gitlab) {
+        output::log(&last_line);
+    }
+    Ok(())
 }
 
-fn last_line(Report { diagnostics, summary }: &Report) -> String {
+fn last_line(Report { diagnostics, summary, .. }: &Report) -> String {
     let counts = [Severity::Error, Severity::Warning, Severity::Hint].into_iter().filter_map(|severity| {
         let count = diagnostics.iter().filter(|finding| finding.severity == severity).count();
         (count > 0).then(|| counted(count, &severity.to_string()))

@@ -1,4 +1,5 @@
 mod check;
+mod completions;
 mod devices;
 mod explain;
 mod inspect;
@@ -11,6 +12,7 @@ use haloscope_ide::STACK_BYTES;
 use tokio::runtime::{Builder, Runtime};
 
 pub use check::check;
+pub use completions::completions;
 pub use devices::devices;
 pub use explain::explain;
 pub use inspect::inspect;
@@ -24,17 +26,6 @@ fn runtime() -> Result<Runtime, String> {
     let built =
         Builder::new_current_thread().enable_all().thread_stack_size(STACK_BYTES).max_blocking_threads(16).build();
     built.map_err(|error| format!("cannot start the runtime: {error}"))
-}
-
-pub fn completions(shell: clap_complete::Shell) -> Outcome {
-    let mut script = Vec::new();
-    clap_complete::generate(
-        shell,
-        &mut <crate::args::Cli as clap::CommandFactory>::command(),
-        "haloscope",
-        &mut script,
-    );
-    crate::output::print_bytes(&script).map(|()| Status::Success)
 }
 
 pub fn server() -> Outcome {

@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::args::{Format, StackArgs};
+use crate::progress::Progress;
 use crate::{Outcome, Status, files, output, render};
 
 #[derive(Serialize)]
@@ -34,18 +35,20 @@ pub fn stack(args: &StackArgs) -> Outcome {
             workspaces.push(Arc::new(own));
         }
     }
-    let Transformed { report, change, files } =
-        match Host::default().snapshot([]).stack(workspaces, members.keys().cloned().collect(), &args.driver) {
-            Ok(transformed) => transformed,
-            Err(StackFailure::Unusable(message)) => return Err(message),
-            Err(StackFailure::Refused(finding)) => {
-                match args.format {
-                    Format::Json => output::json(&json!({ "diagnostics": [finding] }))?,
-                    Format::Text => output::print(&render::with_excerpts(&[*finding]))?,
-                }
-                return Ok(Status::Failure);
+    let progress = Progress::start("Planning the transformation", None);
+    let outcome = Host::default().snapshot([]).stack(workspaces, members.keys().cloned().collect(), &args.driver);
+    drop(progress);
+    let Transformed { report, change, files } = match outcome {
+        Ok(transformed) => transformed,
+        Err(StackFailure::Unusable(message)) => return Err(message),
+        Err(StackFailure::Refused(finding)) => {
+            match args.format {
+                Format::Json => output::json(&json!({ "diagnostics": [finding] }))?,
+                Format::Text => output::print(&render::with_excerpts(&[*finding]))?,
             }
-        };
+            return Ok(Status::Failure);
+        }
+    };
     let versions = files::versions(&change)?;
     let patch = (!args.write && args.out.is_none()).then(|| files::patch(&versions));
     let changed: Vec<_> = versions.into_iter().map(|(path, [_, after])| (path, after)).collect();

@@ -84,6 +84,7 @@ pub fn sarif(findings: &[Finding]) -> Value {
         let related = finding.related.iter().enumerate().map(|(id, own)| json!({ "id": id, "physicalLocation": location(&own.place), "message": { "text": own.message } }));
         json!({
             "ruleId": finding.code,
+            "ruleIndex": RULES.iter().position(|rule| rule.name == finding.code).map_or(-1, |index| index as i64),
             "level": level(finding.severity),
             "message": { "text": message(finding) },
             "locations": [{ "physicalLocation": location(&finding.place) }],

@@ -176,6 +176,17 @@ impl Analysis {
             .collect()
     }
 
+    /// Where the transformation is offered for the routine named at `name`: on its first line if it is a driver, or
+    /// else on its first automatic array. This is quick, as it does not look for callers.
+    pub fn stack_line(&self, name: Range<usize>) -> Option<usize> {
+        let name = self.file.span(name);
+        let routine = self.procedures().find(|routine| routine.header.name.span == name)?;
+        let first_array =
+            || stack::automatic_arrays(routine).iter().map(|hint| hint.span).find(|own| own.file == name.file);
+        let span = if stack::reaches_automatic_arrays(routine) { name } else { first_array()? };
+        Some(self.file.line_of(span.range().start))
+    }
+
     /// The error says why there is no edit.
     pub fn stack_change(&self, driver: &Driver) -> Result<Change, String> {
         let Transformation { change, routines, .. } =
@@ -187,7 +198,7 @@ impl Analysis {
                 .is_none_or(|(span, arrays)| *span == routine.span && arrays.iter().any(|own| own == array))
         };
         if routines.iter().any(|routine| routine.moved.iter().any(|array| is_wanted(routine, array))) {
-            return Ok(change);
+            return self.within_workspace(change);
         }
         let kept = routines.into_iter().flat_map(|mut routine| {
             routine.kept = routine.kept.iter().filter(|(array, ..)| is_wanted(&routine, array)).cloned().collect();

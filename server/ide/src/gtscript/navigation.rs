@@ -1,38 +1,68 @@
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use haloscope_analysis::Effects;
 use haloscope_ir::Span;
-use haloscope_python::syntax::{self, Expr};
+use haloscope_python::gtscript::Stencil;
+use haloscope_python::syntax::{self, Expr, StmtKind};
+use haloscope_source::SourceFile;
 
 use super::hover::name_at;
 use crate::{Analysis, Highlight};
 
 impl Analysis {
-    /// A function's `def`, or each place that gives an external its value.
-    pub(crate) fn stencil_definitions(&self, offset: usize) -> Vec<Span> {
-        let Some(stencil) = self.stencil_at(offset..offset) else { return Vec::new() };
-        let variants = || stencil.variants.iter().chain(&stencil.survey);
+    /// The `def` of the function that is called at `offset`, in a stencil or in a function that one of them calls.
+    pub(crate) fn function_definitions(&self, offset: usize) -> Vec<Span> {
+        let variants = self.stencils.iter().flat_map(|stencil| stencil.variants.iter().chain(&stencil.survey));
         let is_on_callee = |span: Span| {
-            let length = self.file.text.get(span.range()).and_then(|text| text.find('(')).unwrap_or(0);
-            span.file == self.file.id && (span.range().start..=span.range().start + length).contains(&offset)
+            let length = || self.file.text[span.range()].find('(').unwrap_or(0);
+            span.file == self.file.id && (span.range().start..=span.range().start + length()).contains(&offset)
         };
-        let calls = variants().flat_map(|variant| &variant.kernel.calls).filter(|call| is_on_callee(call.span));
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let name = self.file.text[self.file.text[..offset].trim_end_matches(is_word).len()..]
-            .split(|c| !is_word(c))
-            .next()
-            .unwrap_or_default();
-        let sites = stencil
-            .variants
-            .iter()
-            .filter(|_| variants().any(|variant| variant.externals.iter().any(|own| own == name)))
-            .filter_map(|variant| variant.site);
-        let key_in = |site: Span| {
-            let text = &self.sources.get(site.file).text[site.range()];
-            let at = [format!("\"{name}\""), format!("'{name}'")].iter().find_map(|key| Some(text.find(key)? + 1));
-            at.map_or(site, |at| Span::new(site.file, site.range().start + at..site.range().start + at + name.len()))
+        let calls = variants.flat_map(|variant| &variant.kernel.calls).filter(|call| is_on_callee(call.span));
+        calls.filter_map(|call| call.definition).collect()
+    }
+
+    /// Each place that gives the external at `offset` its value, or else its import.
+    pub(crate) fn external_definitions(&self, offset: usize) -> Vec<Span> {
+        let text = &self.file.text;
+        let name =
+            text[text[..offset].trim_end_matches(is_word).len()..].split(|c| !is_word(c)).next().unwrap_or_default();
+        let takes_it = |stencil: &&Stencil| {
+            stencil
+                .variants
+                .iter()
+                .chain(&stencil.survey)
+                .any(|variant| variant.externals.iter().any(|own| own == name))
         };
-        calls.filter_map(|call| call.definition).chain(sites.map(key_in)).collect()
+        let Some(stencil) = self.stencil_at(offset..offset).filter(takes_it) else { return Vec::new() };
+        let kernel = &stencil.variants[0].kernel;
+        if let Some(configured) = self.configured(&kernel.name, name) {
+            return vec![configured];
+        }
+        let key_or_all = |site: Span| key_in(&self.sources.get(site.file), site.range(), name).unwrap_or(site);
+        let mut found: Vec<_> = stencil.variants.iter().filter_map(|variant| variant.site).map(key_or_all).collect();
+        if found.is_empty() {
+            syntax::walk(&stencil.function.body, &mut |statement| {
+                if let StmtKind::Import(imports) = &statement.kind {
+                    let own = imports.iter().filter(|import| import.member.as_deref() == Some(name));
+                    found.extend(own.map(|import| self.file.span(import.range.clone())));
+                }
+            });
+        }
+        found
+    }
+
+    /// The key in the configuration, where the kernel's own table wins.
+    fn configured(&self, kernel: &str, name: &str) -> Option<Span> {
+        self.workspace.define(kernel, name)?;
+        let file = self.sources.read(&self.workspace.policy.path).ok()?;
+        let table = |header: &str| {
+            let start = words(&file.text, 0..file.text.len(), header).next()?.end;
+            key_in(&file, start..file.text[start..].find("\n[").map_or(file.text.len(), |length| start + length), name)
+        };
+        table(&format!("kernels.{kernel}"))
+            .or_else(|| table("defines"))
+            .or_else(|| key_in(&file, 0..file.text.len(), name))
     }
 
     pub(crate) fn stencil_highlights(&self, offset: usize) -> Vec<Highlight> {
@@ -79,10 +109,30 @@ impl Analysis {
                     .iter()
                     .all(|variant| variant.dropped.iter().any(|own| own.start <= span.start && span.end <= own.end))
             };
-            variants[0].dropped.iter().filter(is_dropped).map(|span| span.range()).collect::<Vec<_>>()
+            let mut spans: Vec<_> = variants.iter().flat_map(|variant| &variant.dropped).filter(is_dropped).collect();
+            spans.sort_by_key(|span| (span.start, Reverse(span.end)));
+            spans.dedup_by(|inner, outer| inner.end <= outer.end);
+            spans.into_iter().map(|span| span.range()).collect::<Vec<_>>()
         };
         self.stencils().flat_map(everywhere).collect()
     }
+}
+
+fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+fn words(text: &str, within: Range<usize>, word: &str) -> impl Iterator<Item = Range<usize>> {
+    let found = text[within.clone()].match_indices(word).map(move |(at, _)| within.start + at);
+    found
+        .map(|at| at..at + word.len())
+        .filter(|own| !text[..own.start].ends_with(is_word) && !text[own.end..].starts_with(is_word))
+}
+
+/// As in `"name": 1` or `name = 1`.
+fn key_in(file: &SourceFile, within: Range<usize>, name: &str) -> Option<Span> {
+    let is_key = |own: &Range<usize>| file.text[own.end..].trim_start_matches(['"', '\'', ' ']).starts_with([':', '=']);
+    words(&file.text, within, name).find(is_key).map(|own| file.span(own))
 }
 
 fn gather(expr: &Expr, name: &str, found: &mut Vec<Range<usize>>) {

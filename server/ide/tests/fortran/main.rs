@@ -5,6 +5,7 @@ mod editing;
 mod facts;
 mod fixture;
 mod intents;
+mod navigation;
 mod races;
 mod reading;
 mod uninitialized;

@@ -1,10 +1,12 @@
 //! GTScript from source text to findings, facts, hovers and edits.
 
 mod branches;
+mod calls;
 mod editing;
 mod facts;
 mod fixture;
 mod invalid;
+mod navigation;
 mod races;
 mod robustness;
 mod uninitialized;

@@ -189,7 +189,7 @@ impl Evaluator<'_> {
     }
 
     /// The module `wanted`, which is the one that `import` names or a package above it.
-    fn imported_module(&mut self, frame: FrameId, import: &Import, wanted: &str) -> Value {
+    pub fn imported_module(&mut self, frame: FrameId, import: &Import, wanted: &str) -> Value {
         let (project, file) = (self.project, self.module(frame).file.clone());
         let root = if import.level > 0 {
             file.path.ancestors().nth(import.level).map(ToOwned::to_owned)

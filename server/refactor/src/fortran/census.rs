@@ -41,18 +41,34 @@ pub(super) struct Survey {
     with_callees: bool,
 }
 
+/// A survey takes long, and the fixes of one routine can share it.
+#[derive(Default)]
+pub struct LastSurvey(Option<(RoutineId, Result<Survey, Obstacle>)>);
+
+impl LastSurvey {
+    pub(super) fn of(&mut self, routine: ScopeRef<'_>) -> Result<&Survey, Obstacle> {
+        self.0.take_if(|(surveyed, _)| *surveyed != routine.id());
+        let (_, survey) = self.0.get_or_insert_with(|| (routine.id(), Survey::of(routine, false)));
+        survey.as_ref().map_err(Obstacle::clone)
+    }
+}
+
 impl Survey {
     pub fn of(routine: ScopeRef<'_>, with_callees: bool) -> Result<Survey, Obstacle> {
+        let mut survey = Survey::of_one_configuration(routine, with_callees)?;
+        while survey.configurations.cover(&survey.editable_files()) {
+            survey.files = survey.relevant_files(texts(routine)?);
+        }
+        Ok(survey)
+    }
+
+    /// Only that of `routine`, which is quick, but too little for an edit.
+    pub fn of_one_configuration(routine: ScopeRef<'_>, with_callees: bool) -> Result<Survey, Obstacle> {
         let (search, home) = (&routine.program.search, (routine.unit.file.id, routine.path()));
-        let texts = search.texts().map_err(|error| obstacle(routine.header.name.span, error))?;
         let configurations = Configurations::new(search.clone(), routine.program.defines.clone());
         let mut survey = Survey { configurations, files: Vec::new(), home, with_callees };
-        loop {
-            survey.files = survey.relevant_files(texts);
-            if !survey.configurations.cover(&survey.editable_files()) {
-                return Ok(survey);
-            }
-        }
+        survey.files = survey.relevant_files(texts(routine)?);
+        Ok(survey)
     }
 
     fn editable_files(&self) -> Vec<FileId> {
@@ -161,6 +177,10 @@ impl Survey {
         }
         census
     }
+}
+
+fn texts(routine: ScopeRef<'_>) -> Result<&Texts, Obstacle> {
+    routine.program.search.texts().map_err(|error| obstacle(routine.header.name.span, error))
 }
 
 fn scopes_in<'p>(configurations: &'p Configurations, files: &[FileId]) -> impl Iterator<Item = ScopeRef<'p>> {

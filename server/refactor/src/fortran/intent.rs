@@ -4,19 +4,26 @@ use haloscope_fortran::ScopeRef;
 use haloscope_fortran::unit::Symbol;
 use haloscope_ir::Intent;
 
-use super::census::Survey;
+use super::census::LastSurvey;
 use super::editor::Editor;
 use super::layout::Spelling;
 use super::places::Places;
 use super::{Obstacle, obstacle};
 use crate::Change;
 
-pub fn set_intent(routine: ScopeRef<'_>, name: &str, intent: Intent) -> Result<Change, Obstacle> {
-    let survey = Survey::of(routine, false)?;
-    let census = survey.census();
+pub fn set_intent(
+    routine: ScopeRef<'_>,
+    name: &str,
+    intent: Intent,
+    survey: &mut LastSurvey,
+) -> Result<Change, Obstacle> {
+    let census = survey.of(routine)?.census();
     let (own, mut editor) = (&census[0], Editor::default());
     if let Some(obstacle) = own.obstacle.clone().filter(|_| own.is_indirect) {
         return Err(obstacle);
+    }
+    if let Some(shared) = own.interfaces.iter().find(|interface| interface.bodies().len() > 1) {
+        return Err(obstacle(shared.header.name.span, "an interface may be that of a namesake"));
     }
     if intent != Intent::In && (routine.header.is_pure || routine.header.is_elemental) && routine.result().is_some() {
         return Err(obstacle(routine.header.name.span, "a pure function can have only inputs"));

@@ -8,6 +8,7 @@ mod places;
 mod removal;
 pub mod stack;
 
+pub use census::LastSurvey;
 use haloscope_ir::Span;
 pub use intent::set_intent;
 pub use removal::{can_remove_local, remove_argument, remove_local};

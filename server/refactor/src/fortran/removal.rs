@@ -5,15 +5,14 @@ use haloscope_fortran::unit::{Stmt, StmtKind, Symbol, walk};
 use haloscope_fortran::{Dispatch, ScopeRef};
 use haloscope_ir::{Span, VarId};
 
-use super::census::Survey;
+use super::census::LastSurvey;
 use super::editor::Editor;
 use super::{Obstacle, obstacle};
 use crate::Change;
 
 /// Takes a dummy out of its routine, the routine's interfaces and every call.
-pub fn remove_argument(routine: ScopeRef<'_>, name: &str) -> Result<Change, Obstacle> {
-    let survey = Survey::of(routine, false)?;
-    let census = survey.census();
+pub fn remove_argument(routine: ScopeRef<'_>, name: &str, survey: &mut LastSurvey) -> Result<Change, Obstacle> {
+    let census = survey.of(routine)?.census();
     let (own, mut editor) = (&census[0], Editor::default());
     own.obstacle.clone().map_or(Ok(()), Err)?;
     let listings = own.variants.iter().chain(&own.interfaces).filter_map(|scope| scope.parent());
@@ -85,7 +84,7 @@ fn deletable(routine: ScopeRef<'_>, var: VarId) -> Option<(ScopeRef<'_>, &Symbol
         symbol.declared_in.iter().any(|&(index, _)| scope.declarations[index].prefix == scope.declarations[index].span);
     let (mut targets, mut assignments) = (Vec::new(), Vec::new());
     let mut inline = None::<&Stmt>;
-    walk(&routine.body, &mut |statement| match &statement.kind {
+    walk(if own.declared.is_referenced { &routine.body } else { &[] }, &mut |statement| match &statement.kind {
         StmtKind::Construct(construct)
             if construct.is_inline && inline.is_none_or(|outer| !outer.span.touches(statement.span)) =>
         {

@@ -30,11 +30,9 @@ pub fn drivers_of(kernel: ScopeRef<'_>) -> Vec<RoutineId> {
     let (mut drivers, mut chain, mut next) = (Vec::new(), vec![kernel.id()], 0);
     while let Some(&id) = chain.get(next) {
         next += 1;
-        let Ok(survey) = Survey::of(kernel.program.scope(id), false) else { continue };
+        let Ok(survey) = Survey::of_one_configuration(kernel.program.scope(id), false) else { continue };
         let (census, mut is_called) = (survey.census(), false);
-        for call in
-            census[0].calls.iter().filter(|call| std::ptr::eq(call.caller.program, survey.configurations.base()))
-        {
+        for call in &census[0].calls {
             let statement = path_to(&call.caller.body, call.site.statement).and_then(|mut path| path.pop());
             let in_parallel = statement.is_some_and(|statement| {
                 statement.within.iter().any(|&index| is_parallel(&call.caller.directives[index]))

@@ -1,0 +1,60 @@
+//! `check --fix` and `check --diff`.
+
+use haloscope_ide::{Finding, Fixed, Reach, Snapshot, canonical};
+use haloscope_ir::counted;
+
+use crate::args::CheckArgs;
+use crate::files::{self, Versions};
+use crate::output;
+use crate::progress::Progress;
+use crate::targets::Target;
+
+pub struct Fixes {
+    fixed: Fixed,
+    versions: Vec<Versions>,
+    is_piped: bool,
+}
+
+impl Fixes {
+    /// `piped` is the text of standard input, where that is the only target.
+    pub fn find(
+        args: &CheckArgs,
+        targets: &[Target],
+        snapshot: &Snapshot,
+        piped: Option<&str>,
+        is_wanted: impl Fn(&Finding) -> bool,
+    ) -> Result<Fixes, String> {
+        let files: Vec<_> = targets.iter().map(|target| (target.workspace.clone(), target.path.clone())).collect();
+        let reach = if piped.is_some() { Reach::OwnFile } else { Reach::Workspace };
+        let is_allowed = |finding: &Finding| finding.fix.as_ref().is_some_and(|fix| fix.is_safe || args.unsafe_fixes);
+        let progress = Progress::start("Working out the fixes", None);
+        let fixed = snapshot.fix_all(&files, reach, |finding| is_allowed(finding) && is_wanted(finding));
+        drop(progress);
+        for (Finding { place, code, subject, .. }, reason) in &fixed.refused {
+            let name = subject.as_deref().unwrap_or_default();
+            output::warning(&format!("{}: the {code} `{name}` is not fixed: {reason}", place.path));
+        }
+        let versions = match args.stdin_filename.as_deref().zip(piped) {
+            None => files::versions(&fixed.change)?,
+            Some((path, text)) => {
+                let mark = &text[..text.len() - text.trim_start_matches('\u{feff}').len()];
+                let after = fixed.change.files.first().map_or(text.to_owned(), |own| mark.to_owned() + &own.result());
+                vec![(canonical(path), [text.to_owned(), after].map(String::into_bytes))]
+            }
+        };
+        Ok(Fixes { fixed, versions, is_piped: piped.is_some() })
+    }
+
+    pub fn patch(&self) -> Vec<u8> {
+        output::log(&format!("Would fix {}.\n", counted(self.fixed.count, "finding")));
+        if self.fixed.count == 0 { Vec::new() } else { files::patch(&self.versions) }
+    }
+
+    /// Writes the files, or prints the text that was piped. Gives the files as they then are.
+    pub fn make(self) -> Result<Snapshot, String> {
+        let after: Vec<_> = self.versions.into_iter().map(|(path, [_, after])| (path, after)).collect();
+        if self.is_piped { output::print_bytes(&after[0].1) } else { files::write_all(&after) }?;
+        output::log(&format!("Fixed {}.\n", counted(self.fixed.count, "finding")));
+        Ok(self.fixed.snapshot)
+    }
+}
