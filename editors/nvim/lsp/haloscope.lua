@@ -3,8 +3,10 @@ return {
   cmd = { 'haloscope', 'server' },
   filetypes = { 'python', 'fortran' },
   root_markers = { 'haloscope.toml', 'pyproject.toml', '.git' },
-  -- Neovim 0.11 does not ask for the actions that are refused, whose reasons `:Haloscope stack` shows.
-  capabilities = { textDocument = { codeAction = { disabledSupport = true } } },
+  -- Neovim 0.11 pulls diagnostics only for the buffer that changed, so those that depend on it would go stale.
+  before_init = function(params)
+    params.capabilities.textDocument.diagnostic = nil
+  end,
   commands = {
     -- Neovim would drop the report of a run that a code action or a code lens starts.
     ['haloscope.run'] = function(command, context)

@@ -15,6 +15,18 @@ for _, extension in ipairs({ 'cuf', 'CUF', 'f18', 'F18' }) do
   end
 end
 
+-- On Linux, Neovim watches no files for a server, and these are not among its documents.
+vim.api.nvim_create_autocmd('BufWritePost', {
+  group = vim.api.nvim_create_augroup('haloscope', {}),
+  pattern = { 'haloscope.toml', 'pyproject.toml', '.gitignore' },
+  callback = function(event)
+    local change = { uri = vim.uri_from_bufnr(event.buf), type = vim.lsp.protocol.FileChangeType.Changed }
+    for _, client in ipairs(vim.lsp.get_clients({ name = 'haloscope' })) do
+      client:notify('workspace/didChangeWatchedFiles', { changes = { change } })
+    end
+  end,
+})
+
 vim.api.nvim_create_user_command('Haloscope', function(call)
   require('haloscope.command').execute(call.fargs)
 end, {

@@ -53,6 +53,9 @@ export function activate(context: vscode.ExtensionContext): void {
     command("showLog", () => connection.log.show()),
     command("showMenu", () => status.showMenu()),
     command("reveal", reveal),
+    command("showRefusal", (reason: string) => {
+      void vscode.window.showErrorMessage(withoutLinks(`Nothing was changed: ${reason}`));
+    }),
     connection.onDidChangeStatus(() => kernels.refresh()),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration(PATH_SETTING)) void connection.restart();

@@ -23,7 +23,7 @@ export async function moveToStack(server: Server, { uri, range, title }: StackTa
   const actions = offered.filter((action) => title === undefined || action.title === title);
   if (actions.length === 0) {
     throw new Error(
-      "There is nothing to move here. Try a driver's first line, one of its calls, or an automatic array.",
+      "There is nothing to move here. Try a driver's first line, one of its calls, or an automatic array of a routine that is called.",
     );
   }
   const items = actions.map((action) => ({ label: action.title, ...action }));

@@ -15,6 +15,33 @@ test("a finding is shown, and its quick fix removes it", async ({ code }) => {
   await code.command("File: Revert File");
 });
 
+test("a quick fix that is refused gives its reason", async ({ code, codeServer }) => {
+  const path = join(codeServer.workspace, "exported.f90");
+  await writeFile(path, "subroutine idle(spare) bind(c)\n  integer, intent(in) :: spare\nend subroutine\n");
+  await code.open("exported.f90");
+  await expect(code.warnings).toHaveCount(1);
+  await code.page.keyboard.press("F8");
+  await code.codeAction(/Remove .*spare/);
+  await expect(code.notification(/Nothing was changed: code in another language/)).toBeVisible();
+  await code.command("View: Close All Editor Groups");
+  await rm(path);
+});
+
+test("a branch that the configuration switches off is dimmed", async ({ code, codeServer }) => {
+  const path = join(codeServer.workspace, "switched.F90");
+  await writeFile(path, "subroutine tell()\n#ifdef LOUD\n  print *, 'loud'\n#endif\nend subroutine\n");
+  await code.open("switched.F90");
+  const dimmed = code.editor.locator(".squiggly-inline-unnecessary");
+  await expect(dimmed.first()).toContainText("print");
+  const configuration = join(codeServer.workspace, "haloscope.toml");
+  const before = await readFile(configuration, "utf8");
+  await writeFile(configuration, `${before}\ndefines = { LOUD = 1 }\n`);
+  await expect(dimmed).toHaveCount(0);
+  await writeFile(configuration, before);
+  await code.command("View: Close All Editor Groups");
+  await rm(path);
+});
+
 test("a hover gives a field's halo", async ({ code }) => {
   await code.open("dynamics/filters.py");
   await code.expectHover("def smooth", "phi", /phi · read · float64\[I, J, K\].*I(, J)?\s*3\s*3/s);

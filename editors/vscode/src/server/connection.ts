@@ -4,6 +4,7 @@ import {
   LanguageClient,
   MessageType,
   type Middleware,
+  RevealOutputChannelOn,
   ShowMessageNotification,
   type ShowMessageParams,
   State,
@@ -75,7 +76,13 @@ export class Connection {
     const client = new LanguageClient(
       "haloscope",
       { command: program, args: ["server"] },
-      { documentSelector: SOURCES, middleware: this.middleware, outputChannel: this.log },
+      {
+        documentSelector: SOURCES,
+        middleware: this.middleware,
+        outputChannel: this.log,
+        // A request that fails is only logged: "the request failed" tells the user nothing.
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+      },
     );
     this.current = client;
     client.onNotification(ShowMessageNotification.type, (message) => this.showMessage(message));

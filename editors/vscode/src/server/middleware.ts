@@ -1,7 +1,7 @@
 // Sends the server's lenses and code actions through the extension's panel and preview.
 
 import * as vscode from "vscode";
-import type { Middleware } from "vscode-languageclient/node";
+import { LSPErrorCodes, type Middleware, ResponseError } from "vscode-languageclient/node";
 import type { StackTarget } from "../stack";
 import { STACK_KIND } from "./requests";
 
@@ -43,7 +43,17 @@ export const middleware: Middleware = {
     return actions;
   },
 
-  resolveCodeAction: (action, token, next) => (action.kind?.value === STACK_KIND ? action : next(action, token)),
+  // VS Code also resolves an action that is only pointed at, so a refusal is kept until the action is chosen.
+  async resolveCodeAction(action, token, next) {
+    if (action.kind?.value === STACK_KIND) return action;
+    try {
+      return await next(action, token);
+    } catch (error) {
+      if (!(error instanceof ResponseError) || error.code !== LSPErrorCodes.RequestFailed) throw error;
+      action.command = { title: action.title, command: "haloscope.showRefusal", arguments: [error.message] };
+      return action;
+    }
+  },
 };
 
 function isStackAction(action: vscode.Command | vscode.CodeAction): action is vscode.CodeAction {

@@ -41,6 +41,42 @@ T['diagnostics follow unsaved text'] = function()
   end)
 end
 
+T['an edit of a helper refreshes the buffer that uses it'] = function()
+  editor.write(projects.GTSCRIPT)
+  editor.open('stencils.py')
+  awaited('unused-parameter')
+  local user = vim.api.nvim_get_current_buf()
+  vim.cmd.split()
+  editor.open('helpers.py')
+  editor.change('2.0', 'nowhere')
+  expect.eventually('a diagnostic in the other buffer', function()
+    return vim.iter(vim.diagnostic.get(user)):any(function(diagnostic)
+      return diagnostic.code == 'undefined-name'
+    end)
+  end)
+end
+
+T['a saved configuration takes effect'] = function()
+  editor.write(projects.GTSCRIPT)
+  editor.open('stencils.py')
+  awaited('unused-parameter')
+  vim.cmd.split('haloscope.toml')
+  vim.fn.setline(1, "severity = { unused-parameter = 'off' }")
+  vim.cmd('silent write | close')
+  expect.eventually('the diagnostic to go', function()
+    return not editor.diagnostic('unused-parameter')
+  end)
+end
+
+T['a lens runs its kernel'] = function()
+  editor.write(projects.GTSCRIPT)
+  local client = editor.open('stencils.py')
+  local params = { textDocument = vim.lsp.util.make_text_document_params() }
+  local lenses = assert(client:request_sync('textDocument/codeLens', params, 60000)).result
+  client:exec_cmd(lenses[2].command, { bufnr = vim.api.nvim_get_current_buf() })
+  expect.contains(editor.float_with('GB/s'), 'fill')
+end
+
 T['K shows the type of a field'] = function()
   editor.write(projects.GTSCRIPT)
   editor.open('stencils.py')

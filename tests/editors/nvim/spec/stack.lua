@@ -85,27 +85,15 @@ T['is a code action too'] = function()
   expect_transformed()
 end
 
-T['resolves an action that comes without its edit'] = function()
+T['the code action gives the reason for a refusal'] = function()
   editor.write(projects.FORTRAN)
-  local client = editor.open(DRIVER)
-  local withheld
-  local request = client.request
-  editor.replace(client, 'request', function(self, method, params, handler, buffer)
-    if method == 'codeAction/resolve' and withheld then
-      local resolved = vim.tbl_extend('force', params, { edit = withheld })
-      vim.schedule_wrap(handler)(nil, resolved)
-      return true
-    end
-    return request(self, method, params, function(err, answer, context)
-      if method == 'textDocument/codeAction' then
-        withheld, answer[1].edit = answer[1].edit, nil
-      end
-      handler(err, answer, context)
-    end, buffer)
-  end)
-  vim.cmd('Haloscope stack driver')
-  editor.float_with(':wall')
-  expect_transformed()
+  editor.write({ ['stack_mod.F90'] = 'module stack_mod\n  integer :: depth\nend module stack_mod\n' })
+  editor.open(DRIVER)
+  editor.go_to('subroutine driver')
+  editor.pick('to a stack')
+  editor.press('gra')
+  expect.contains(editor.notification(), 'stack_mod')
+  expect_untouched()
 end
 
 T['asks which driver, on an array that has several'] = function()
