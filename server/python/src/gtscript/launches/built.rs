@@ -101,9 +101,9 @@ impl Search<'_> {
         if (module.file.id, scope, name) == (holder.module.file.id, holder.scope, &holder.name) {
             return Relation::Same;
         }
-        let imports =
+        let mut imports =
             bindings.iter().filter_map(|own| if let Source::Import(it) = &own.source { Some(it) } else { None });
-        let Some(import) = imports.last().filter(|_| holder.scope == 0) else { return Relation::Unrelated };
+        let Some(import) = imports.next().filter(|_| holder.scope == 0) else { return Relation::Unrelated };
         let frame = self.evaluator.static_frame(module, scope);
         let source = self.evaluator.imported_module(frame, import, &import.module);
         if bindings.len() == 1 && is_home(&source) && import.member.as_ref() == Some(&holder.name) {
