@@ -14,7 +14,9 @@ pub fn repository() -> PathBuf {
 }
 
 pub fn haloscope(folder: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_haloscope"));
+    // The tests of a card can be built on one machine and run on another.
+    let binary = std::env::var_os("HALOSCOPE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_haloscope").into());
+    let mut command = Command::new(binary);
     command.current_dir(folder).env("HALOSCOPE_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command.env("NO_COLOR", "1").env("OMP_NUM_THREADS", "2").env_remove("PYTHONPATH");
     command

@@ -1,22 +1,140 @@
-//! Arrays in the executors' own layout: I is contiguous, then come J, K and the data dimensions.
+//! Arrays in the executors' own layout, in which the first index is contiguous.
 //!
-//! With I innermost, a sweep in K vectorizes across columns just as a parallel computation does.
+//! With I innermost, a sweep in K vectorizes across columns just as a parallel computation does, and neighbouring threads
+//! of a device read neighbouring cells.
 
-use haloscope_analysis::launch::Frame;
-use haloscope_ir::{Axes, DType, Scalar};
+use haloscope_analysis::launch::{Frame, Slot};
+use haloscope_ir::{DType, Scalar};
 
+use crate::Failure;
+use crate::buffer::Buffer;
 use crate::plan::Storage;
 
+/// The bytes of a cache line.
+pub(crate) const LINE: usize = 64;
+/// A shorter row would grow too much by being padded to whole lines.
+const SHORTEST_PADDED_ROW: i64 = 4 * LINE as i64;
+
+/// What follows a field's I.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Layout {
+    /// J, and then K.
+    Planes,
+    /// K, and then J.
+    Walls,
+}
+
+/// Where the elements of an array lie.
 #[derive(Clone)]
-pub(crate) struct Array {
-    pub dtype: DType,
+pub(crate) struct Placement {
+    /// The size and the stride of each dimension, as the kernel's language orders them.
+    dimensions: Vec<(u64, u64)>,
+    /// A flat array's first three dimensions stand for I, J and K.
     pub frame: Frame,
     /// In I, J and K, and from one element of the data dimensions to the next. It is 0 on an axis that is lacking.
     pub strides: [i64; 4],
-    axes: Axes,
-    data_dims: Vec<u64>,
-    /// Whole words, so that every element type is aligned.
-    words: Vec<u64>,
+    /// The position of the first element.
+    pub first: i64,
+    /// With the padding. An axis of size 0 still gets one cell, where a failed check can point its access.
+    elements: u64,
+}
+
+impl Placement {
+    pub fn of(storage: &Storage, slot: &Slot, layout: Layout) -> Option<Placement> {
+        match slot {
+            Slot::Array(frame) => Some(Placement::field(storage, *frame, layout)),
+            Slot::Flat(shape) => Some(Placement::flat(shape)),
+            Slot::Unused | Slot::Scalar(_) => None,
+        }
+    }
+
+    /// Each row's first point of the domain starts a cache line.
+    fn field(storage: &Storage, frame: Frame, layout: Layout) -> Placement {
+        let ([ni, nj, nk], bytes) = (frame.size.map(|size| size.max(1)), storage.dtype.bytes() as i64);
+        let unit = if ni.saturating_mul(bytes) < SHORTEST_PADDED_ROW { 1 } else { LINE as i64 / bytes };
+        let (row, first) = (ni.saturating_add(unit - 1) / unit * unit, (-frame.origin[0]).rem_euclid(unit));
+        let [in_j, in_k] = match layout {
+            Layout::Planes => [row, row.saturating_mul(nj)],
+            Layout::Walls => [row.saturating_mul(nk), row],
+        };
+        let ([i, j, k], volume) = (storage.axes.0.map(i64::from), row.saturating_mul(nj).saturating_mul(nk));
+        let strides = [i, j * in_j, k * in_k, volume];
+        let on_grid = storage.axes.iter().map(|axis| (frame.size[axis as usize] as u64, strides[axis as usize] as u64));
+        let in_data = storage.data_dims.iter().enumerate();
+        let in_data = in_data.map(|(n, &size)| (size, volume.saturating_mul(storage.elements_within(n)) as u64));
+        let elements = volume.saturating_mul(storage.elements()).saturating_add(first) as u64;
+        Placement { dimensions: on_grid.chain(in_data).collect(), frame, strides, first, elements }
+    }
+
+    pub fn flat(shape: &[u64]) -> Placement {
+        let mut elements = 1u64;
+        let dimension = |&size: &u64| {
+            let stride = elements;
+            elements = elements.saturating_mul(size.max(1));
+            (size, stride)
+        };
+        let dimensions: Vec<_> = shape.iter().map(dimension).collect();
+        let own = |n: usize| dimensions.get(n).map_or((1, 0), |&(size, stride)| (size as i64, stride as i64));
+        let frame = Frame { origin: [0; 3], size: [0, 1, 2].map(|n| own(n).0) };
+        Placement { frame, strides: [0, 1, 2, 3].map(|n| own(n).1), dimensions, first: 0, elements }
+    }
+
+    pub fn bytes(&self, dtype: DType) -> u64 {
+        self.elements.saturating_mul(dtype.bytes() as u64)
+    }
+
+    pub fn holds(&self, position: i64) -> bool {
+        (0..self.elements as i64).contains(&position)
+    }
+
+    /// As the kernel's language indexes it.
+    pub fn shape(&self) -> Vec<u64> {
+        self.dimensions.iter().map(|&(size, _)| size).collect()
+    }
+
+    /// The position of the domain's first point.
+    pub fn origin(&self) -> i64 {
+        self.first + self.frame.origin.iter().zip(self.strides).map(|(origin, stride)| origin * stride).sum::<i64>()
+    }
+
+    /// The position of every element, with the last index fastest, or the first if `first_fastest`.
+    pub fn positions(&self, first_fastest: bool) -> impl Iterator<Item = usize> + use<> {
+        let mut dimensions = self.dimensions.clone();
+        if !first_fastest {
+            dimensions.reverse();
+        }
+        odometer(self.first as u64, dimensions)
+    }
+
+    /// The contiguous runs of all the elements, with the first index fastest.
+    pub fn runs(&self) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
+        let (length, outer) = match self.dimensions.split_first() {
+            Some((&(size, 1), outer)) => (size as usize, outer),
+            _ => (1, &self.dimensions[..]),
+        };
+        odometer(self.first as u64, outer.to_vec()).map(move |start| start..start + length)
+    }
+}
+
+fn odometer(mut position: u64, dimensions: Vec<(u64, u64)>) -> impl Iterator<Item = usize> {
+    let mut indices = vec![0; dimensions.len()];
+    (0..dimensions.iter().map(|&(size, _)| size).product::<u64>()).map(move |_| {
+        let current = position;
+        for (index, &(size, stride)) in indices.iter_mut().zip(&dimensions) {
+            (*index, position) = (*index + 1, position + stride);
+            if *index < size {
+                break;
+            }
+            (*index, position) = (0, position - size * stride);
+        }
+        current as usize
+    })
+}
+
+pub(crate) struct Array {
+    pub dtype: DType,
+    pub placement: Placement,
+    buffer: Buffer,
 }
 
 /// Runs `$body` with `$type` as the Rust type of `$dtype`'s elements.
@@ -53,72 +171,22 @@ macro_rules! with_element_type {
 pub(crate) use with_element_type;
 
 impl Array {
-    /// An axis of size 0 still gets one cell, where a failed check can point its access.
-    pub fn bytes_needed(storage: &Storage, frame: &Frame) -> u64 {
-        let sizes = frame.size.iter().map(|&size| size.max(1) as u64).chain(storage.data_dims.iter().copied());
-        sizes.fold(storage.dtype.bytes() as u64, u64::saturating_mul)
+    pub fn zeros(dtype: DType, placement: Placement) -> Result<Array, Failure> {
+        Ok(Array { dtype, buffer: Buffer::zeros(placement.bytes(dtype))?, placement })
     }
 
-    pub fn zeros(storage: &Storage, frame: Frame) -> Array {
-        let [ni, nj, nk] = frame.size.map(|size| size.max(1));
-        let [i, j, k] = storage.axes.0.map(i64::from);
-        let words = vec![0; Array::bytes_needed(storage, &frame).div_ceil(8) as usize];
-        let (dtype, axes, data_dims) = (storage.dtype, storage.axes, storage.data_dims.clone());
-        Array { dtype, frame, strides: [i, j * ni, k * ni * nj, ni * nj * nk], axes, data_dims, words }
-    }
-
-    /// Zeros of the same shape in another type.
-    pub fn like(&self, dtype: DType) -> Array {
-        Array::zeros(
-            &Storage { dtype, axes: self.axes, data_dims: self.data_dims.clone(), is_temporary: false },
-            self.frame,
-        )
-    }
-
-    /// As the kernel's language indexes it.
-    pub fn shape(&self) -> Vec<u64> {
-        self.axes
-            .iter()
-            .map(|axis| self.frame.size[axis as usize] as u64)
-            .chain(self.data_dims.iter().copied())
-            .collect()
-    }
-
-    /// The position of every element, with the last index fastest, or the first if `first_fastest`.
-    pub fn positions(&self, first_fastest: bool) -> impl Iterator<Item = usize> + use<> {
-        let data_strides =
-            (0..self.data_dims.len()).map(|n| self.strides[3] as u64 * self.data_dims[n + 1..].iter().product::<u64>());
-        let strides = self.axes.iter().map(|axis| self.strides[axis as usize] as u64).chain(data_strides);
-        let mut dimensions: Vec<_> =
-            self.shape().into_iter().zip(strides).map(|(size, stride)| (0, size, stride)).collect();
-        if !first_fastest {
-            dimensions.reverse();
-        }
-        let mut position = 0;
-        (0..self.shape().iter().product::<u64>()).map(move |_| {
-            let current = position;
-            for (index, size, stride) in &mut dimensions {
-                (*index, position) = (*index + 1, position + *stride);
-                if index < size {
-                    break;
-                }
-                (*index, position) = (0, position - *size * *stride);
-            }
-            current as usize
-        })
-    }
-
-    /// The position of the domain's first point.
-    pub fn origin_position(&self) -> i64 {
-        self.frame.origin.iter().zip(self.strides).map(|(origin, stride)| origin * stride).sum()
+    pub fn copy(&self) -> Result<Array, Failure> {
+        let mut copy = Array::zeros(self.dtype, self.placement.clone())?;
+        copy.values_mut::<u8>().copy_from_slice(self.values());
+        Ok(copy)
     }
 
     pub fn values<T: bytemuck::Pod>(&self) -> &[T] {
-        bytemuck::cast_slice(&self.words)
+        self.buffer.values()
     }
 
     pub fn values_mut<T: bytemuck::Pod>(&mut self) -> &mut [T] {
-        bytemuck::cast_slice_mut(&mut self.words)
+        self.buffer.values_mut()
     }
 
     pub fn get(&self, position: usize) -> Scalar {

@@ -1,4 +1,4 @@
-//! Summaries of results, and comparisons between them.
+//! Comparisons between results.
 
 use haloscope_ir::{DType, Scalar};
 use serde::{Deserialize, Serialize};
@@ -10,53 +10,6 @@ pub struct Tolerance {
     pub rtol: Option<f64>,
     pub atol: Option<f64>,
     pub equal_nan: bool,
-}
-
-/// Of a whole array. The first three leave NaN out, and are NaN where nothing else is left.
-/// The most points of a slice in each direction.
-const MAX_SLICE_POINTS: i64 = 128;
-
-/// The middle level of an array, or its first element where it has data dimensions. A large one is thinned out.
-#[derive(Debug, Serialize)]
-pub struct Slice {
-    pub level: Option<i64>,
-    /// A row for each J. NaN is written as null.
-    pub values: Vec<Vec<f64>>,
-}
-
-pub(crate) fn slice(array: &Array) -> Slice {
-    let [columns, rows, levels] = array.frame.size;
-    let indices = |size: i64| (0..size).step_by(((size + MAX_SLICE_POINTS - 1) / MAX_SLICE_POINTS).max(1) as usize);
-    let value = |i: i64, j: i64| {
-        array.get((i * array.strides[0] + j * array.strides[1] + levels / 2 * array.strides[2]) as usize).to_f64()
-    };
-    let values = indices(if array.positions(true).next().is_some() { rows } else { 0 })
-        .map(|j| indices(columns).map(|i| value(i, j)).collect())
-        .collect();
-    Slice { level: (array.strides[2] != 0).then_some(levels / 2), values }
-}
-
-#[derive(Debug, Serialize)]
-pub struct Summary {
-    pub min: f64,
-    pub max: f64,
-    pub mean: f64,
-    pub nan: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub slice: Option<Slice>,
-}
-
-pub(crate) fn summarize(array: &Array) -> Summary {
-    let (mut summary, mut count) = (Summary { min: f64::NAN, max: f64::NAN, mean: 0.0, nan: 0, slice: None }, 0u64);
-    for value in array.positions(true).map(|position| array.get(position).to_f64()) {
-        if value.is_nan() {
-            summary.nan += 1;
-        } else {
-            (summary.min, summary.max) = (summary.min.min(value), summary.max.max(value));
-            (summary.mean, count) = (summary.mean + value, count + 1);
-        }
-    }
-    Summary { mean: summary.mean / count as f64, ..summary }
 }
 
 #[derive(Debug, Serialize)]
@@ -98,7 +51,7 @@ pub(crate) fn compare(
         max_abs_error: 0.0,
         first_mismatch: None,
     };
-    for position in actual.positions(false) {
+    for position in actual.placement.positions(false) {
         let (found, wanted) = (actual.get(position), expected.get(position));
         let (a, b) = (found.to_f64(), wanted.to_f64());
         let both_nan = a.is_nan() && b.is_nan();
@@ -111,7 +64,7 @@ pub(crate) fn compare(
         if !is_close {
             result.mismatches += 1;
             result.both_nan += u64::from(both_nan);
-            let index = || unflatten(result.values, &actual.shape());
+            let index = || unflatten(result.values, &actual.placement.shape());
             result.first_mismatch.get_or_insert_with(|| Mismatch { index: index(), actual: found, expected: wanted });
         }
         result.values += 1;

@@ -1,25 +1,43 @@
-//! Runs kernels: the plan, arrays, the interpreter, and generated C.
+//! Runs kernels: the plan and its schedule, arrays, the interpreter, and generated C, OpenCL and CUDA.
 
 mod array;
+mod bandwidth;
+mod blocks;
+mod buffer;
+mod cache;
 mod compare;
 mod cpu;
+mod emit;
+mod engine;
 mod executor;
+mod gpu;
 mod inputs;
 mod interp;
-mod lower;
 mod memory;
 mod npy;
 mod plan;
+mod report;
+mod routine;
 mod rules;
 mod run;
+mod schedule;
+mod setup;
+mod state;
+mod stencil;
+mod summary;
+mod timing;
 
 use haloscope_ir::Diagnostic;
 
+pub use blocks::Blocks;
 pub use compare::{Comparison, Tolerance};
-pub use executor::{Device, Executor, devices};
+pub use executor::{Device, Executor, devices, emit};
 pub use inputs::Input;
+pub use plan::Plan;
+pub use report::{BlockSource, Report};
 pub use rules::{RULES, RUN_FAILED};
-pub use run::{Options, Report, emit, run};
+pub use run::{Options, run};
+pub use setup::Setup;
 
 #[derive(Debug)]
 pub enum Failure {

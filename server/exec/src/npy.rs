@@ -82,7 +82,10 @@ impl Npy {
 
     /// Fills an array of the same shape, converting to its type.
     pub fn read_into(self, array: &mut Array) -> Result<(), Failure> {
-        let mut positions = array.positions(self.file.order() == Order::Fortran);
+        if self.shape != array.placement.shape() {
+            return Err(unreadable(&self.path, "it changed during the run"));
+        }
+        let mut positions = array.placement.positions(self.file.order() == Order::Fortran);
         self.for_each(|value| positions.next().into_iter().for_each(|position| array.set(position, value)))
     }
 
@@ -140,7 +143,8 @@ fn write(path: &Path, array: &Array) -> io::Result<()> {
         writer.extend(values)?;
         writer.finish()
     }
-    let (mut out, shape, positions) = (BufWriter::new(File::create(path)?), array.shape(), array.positions(false));
+    let (mut out, shape, positions) =
+        (BufWriter::new(File::create(path)?), array.placement.shape(), array.placement.positions(false));
     match array.dtype {
         DType::Bool => encode(&mut out, &shape, positions.map(|position| array.values::<i8>()[position] != 0)),
         dtype => with_element_type!(dtype, T => encode(&mut out, &shape, positions.map(|at| array.values::<T>()[at]))),

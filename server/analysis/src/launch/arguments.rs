@@ -1,9 +1,36 @@
 //! Names, ranks, types and origins.
 
-use haloscope_ir::{Axis, DType, Role, Scalar, Var, VarId, counted};
+use haloscope_ir::{Axis, DType, Diagnostic, Role, Scalar, Span, Var, VarId, counted};
 
 use super::{Checker, DTYPE_MISMATCH, Given, Launch, MISSING_ARGUMENT, SHAPE_MISMATCH, UNKNOWN_ARGUMENT};
 use crate::rules::OUT_OF_BOUNDS;
+
+pub(super) fn unknown(kernel: &str, span: Span, name: &str, names: &[&str]) -> Diagnostic {
+    let diagnostic = UNKNOWN_ARGUMENT.at(span, format!("`{kernel}` has no parameter `{name}`")).about(name);
+    diagnostic.help(format!("it takes {}", names.join(", "))).suggest(name, names.iter().copied())
+}
+
+pub(super) fn mismatch(name: &str, span: Span, problem: String) -> Diagnostic {
+    SHAPE_MISMATCH.at(span, format!("`{name}` {problem}")).about(name)
+}
+
+pub(super) fn missing(name: &str, span: Span, dtype: DType, value: &str) -> Diagnostic {
+    let diagnostic = MISSING_ARGUMENT.at(span, format!("`{name}` is {dtype}, and has no value"));
+    diagnostic.about(name).help(format!("pass `--arg {name}={value}`"))
+}
+
+/// The warning for a value that is not of its parameter's type.
+pub(super) fn conversion(name: &str, span: Span, dtype: DType, given: &Given) -> Option<Diagnostic> {
+    let conversion = match given {
+        Given::Scalar(value) => {
+            // A number typed as text has no width of its own, so only a change of value or of kind counts.
+            let fits = dtype.is_float() && !matches!(value, Scalar::Bool(_)) || value.cast(dtype) == *value;
+            (!fits).then(|| format!("the value {value} is converted to {}", value.cast(dtype)))
+        }
+        Given::Array { dtype: found, .. } => (found != dtype.name()).then(|| format!("its {found} array is converted")),
+    };
+    Some(DTYPE_MISMATCH.at(span, format!("`{name}` is {dtype}, so {}", conversion?)).about(name))
+}
 
 impl Checker<'_> {
     pub(super) fn arguments(&mut self, launch: &Launch) {
@@ -37,29 +64,21 @@ impl Checker<'_> {
         let found = kernel.parameter(name);
         if found.is_none() {
             let names: Vec<_> = kernel.parameters().map(|var| kernel[var].name.as_str()).collect();
-            let diagnostic =
-                UNKNOWN_ARGUMENT.at(kernel.name_span, format!("`{}` has no parameter `{name}`", kernel.name));
-            self.report
-                .push(diagnostic.about(name).help(format!("it takes {}", names.join(", "))).suggest(name, names));
+            self.report.push(unknown(&kernel.name, kernel.name_span, name, &names));
         }
         found
     }
 
     fn mismatch(&mut self, var: &Var, problem: String) {
-        self.report.push(SHAPE_MISMATCH.at(var.span, format!("`{}` {problem}", var.name)).about(var.name.clone()));
+        self.report.push(mismatch(&var.name, var.span, problem));
     }
 
     fn value(&mut self, id: VarId, given: &Given) {
         let var = &self.facts.effects.kernel[id];
         let (axes, data_dims) = (self.axes(id), var.data_dims.as_deref().unwrap_or_default());
         let dtype = var.dtype.unwrap_or(DType::Float64);
-        let converted_from = match (var.role, given) {
-            (Role::Scalar, Given::Scalar(value)) => {
-                self.arguments[id.0].scalar = Some(value.cast(dtype));
-                // A number typed as text has no width of its own, so only a change of value or of kind counts.
-                let fits = dtype.is_float() && !matches!(value, Scalar::Bool(_)) || value.cast(dtype) == *value;
-                (!fits).then(|| format!("the value {value} is converted to {}", value.cast(dtype)))
-            }
+        match (var.role, given) {
+            (Role::Scalar, Given::Scalar(value)) => self.arguments[id.0].scalar = Some(value.cast(dtype)),
             (Role::Scalar, Given::Array { shape, .. }) => {
                 return self.mismatch(var, format!("is a scalar, but is given an array of shape {shape:?}"));
             }
@@ -80,17 +99,13 @@ impl Checker<'_> {
                 return self
                     .mismatch(var, format!("has the data dimensions {data_dims:?}, but its array has {found:?}"));
             }
-            (_, Given::Array { shape, dtype: found }) => {
+            (_, Given::Array { shape, .. }) => {
                 let mut size = [1; 3];
                 axes.iter().zip(shape).for_each(|(axis, &points)| size[axis as usize] = points as i64);
                 self.arguments[id.0].size = Some(size);
-                (found != dtype.name()).then(|| format!("its {found} array is converted"))
             }
-        };
-        if let Some(conversion) = converted_from {
-            let message = format!("`{}` is {dtype}, so {conversion}", var.name);
-            self.report.push(DTYPE_MISMATCH.at(var.span, message).about(var.name.clone()));
         }
+        self.report.extend(conversion(&var.name, var.span, dtype, given));
     }
 
     /// Floats and masks can be drawn at random; a count, a switch or an index cannot.
@@ -104,8 +119,7 @@ impl Checker<'_> {
             _ => return,
         };
         if is_needed {
-            let diagnostic = MISSING_ARGUMENT.at(var.span, format!("`{}` is {dtype}, and has no value", var.name));
-            self.report.push(diagnostic.about(var.name.clone()).help(format!("pass `--arg {}={value}`", var.name)));
+            self.report.push(missing(&var.name, var.span, dtype, value));
         }
     }
 

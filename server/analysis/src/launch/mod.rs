@@ -1,13 +1,18 @@
 //! Holds a launch against a kernel, and derives what the launch leaves out.
 
 mod arguments;
+mod blocks;
 mod bounds;
+pub mod routine;
 mod rules;
 
 use haloscope_ir::{Axes, Axis, DType, Diagnostic, Role, Scalar, Severity, VarId, counted};
 
+pub use blocks::check_blocks;
 pub use bounds::is_checked_at_run_time;
-pub use rules::{DTYPE_MISMATCH, INVALID_RANGE, MISSING_ARGUMENT, SHAPE_MISMATCH, UNKNOWN_ARGUMENT};
+pub use rules::{
+    DTYPE_MISMATCH, INVALID_BLOCK_SIZE, INVALID_RANGE, MISSING_ARGUMENT, SHAPE_MISMATCH, UNKNOWN_ARGUMENT,
+};
 
 use crate::rules::OUT_OF_BOUNDS;
 use crate::{AccessKind, Facts, VarFacts};
@@ -51,6 +56,8 @@ pub enum Slot {
     /// `None` for a float that the launch leaves to be drawn.
     Scalar(Option<Scalar>),
     Array(Frame),
+    /// A dense array of this shape, with the first index fastest.
+    Flat(Vec<u64>),
 }
 
 /// How an array lies around the domain. An axis that it lacks has size 1 and origin 0.

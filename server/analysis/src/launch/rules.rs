@@ -86,3 +86,20 @@ declare_rule! {
     /// ```
     INVALID_RANGE = "invalid-range", Error
 }
+
+declare_rule! {
+    /// Finds a block size that is not positive, is larger than its range, or does not divide the block around it.
+    ///
+    /// A block need not divide its range: the last one is then smaller. On a GPU, a block must also fit the device.
+    ///
+    /// ```console
+    /// haloscope run examples/diffusion/stencils.py --kernel diffuse --domain 64,64,8 --block 32,16/32,6
+    /// ```
+    ///
+    /// Give sizes that nest:
+    ///
+    /// ```console
+    /// haloscope run examples/diffusion/stencils.py --kernel diffuse --domain 64,64,8 --block 32,16/32,8
+    /// ```
+    INVALID_BLOCK_SIZE = "invalid-block-size", Error
+}

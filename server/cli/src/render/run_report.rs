@@ -1,14 +1,15 @@
-use haloscope_exec::{Comparison, Executor, Report};
+use haloscope_exec::{BlockSource, Comparison, Executor, Report};
 use haloscope_ide::Place;
 
 pub fn run_report(report: &Report, site: Option<&Place>) -> String {
     let mut rows = Vec::new();
     let mut row = |label: &str, text: String| rows.push(vec![format!("  {label}"), text]);
-    let [ni, nj, nk] = report.domain;
+    let sizes: Vec<_> = report.domain.iter().map(i64::to_string).collect();
     row(
         "domain",
         format!(
-            "{ni} × {nj} × {nk}{}",
+            "{}{}",
+            if sizes.is_empty() { "one point".to_owned() } else { sizes.join(" × ") },
             if report.default_domain { " (the default; set it with --domain)" } else { "" }
         ),
     );
@@ -26,10 +27,13 @@ pub fn run_report(report: &Report, site: Option<&Place>) -> String {
     if report.executor != Executor::Interp {
         row("build", format!("{:.0} ms{}", report.build_ms, if report.cached { " (cached)" } else { "" }));
     }
-    row(
-        "time",
-        format!("{:.3} ms median, {:.3} ms least, {:.1} GB/s", report.median_ms, report.min_ms, report.gb_per_s),
-    );
+    if let Some(blocks) = describe_blocks(report) {
+        row("block", blocks);
+    }
+    row("time", format!("{:.3} ms median, {:.3} ms least", report.median_ms, report.min_ms));
+    let share = report.bandwidth_share.zip(report.peak_gb_per_s);
+    let share = share.map(|(share, peak)| format!(", {:.0}% of the {peak:.1} GB/s of a plain copy", 100.0 * share));
+    row("bandwidth", format!("{:.1} GB/s{}", report.gb_per_s, share.unwrap_or_default()));
     for (name, summary) in &report.outputs {
         let nan = if summary.nan > 0 { format!(", {} NaN", summary.nan) } else { String::new() };
         row(
@@ -46,6 +50,16 @@ pub fn run_report(report: &Report, site: Option<&Place>) -> String {
         row(if comparison.mismatches == 0 { "matches" } else { "DIFFERS" }, describe(comparison));
     }
     format!("{} on {} ({})\n{}", report.kernel, report.executor, report.device, super::table(rows))
+}
+
+fn describe_blocks(report: &Report) -> Option<String> {
+    let sizes = if report.block.0.is_empty() { "each loop's own".to_owned() } else { report.block.to_string() };
+    match report.block_source {
+        BlockSource::Default if report.block.0.is_empty() => None,
+        BlockSource::Default | BlockSource::Given => Some(sizes),
+        BlockSource::Tuned => Some(format!("{sizes} (the fastest of {})", report.blocks_tried)),
+        BlockSource::Remembered => Some(format!("{sizes} (from an earlier --autotune)")),
+    }
 }
 
 fn number(value: f64) -> String {

@@ -1,19 +1,28 @@
-//! The system's C compiler, and the cache of what it has built.
+//! The system's C compiler.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use libloading::Library;
-use sha2::{Digest, Sha256};
 use sysinfo::{CpuRefreshKind, System};
+
+use crate::cache::{self, Cache};
+use crate::engine::Build;
 
 /// None of these changes a result. Contraction is off so that a branch on a sum goes as it does in the interpreter.
 const FLAGS: [&str; 8] =
-    ["-std=c11", "-O3", "-shared", "-fPIC", "-fwrapv", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"];
-/// Tried in turn, as not every compiler has OpenMP or can tune for its host.
-const OPTIONAL_FLAGS: [&[&str]; 4] =
-    [&["-fopenmp", "-march=native"], &["-fopenmp"], &["-fopenmp-simd", "-march=native"], &[]];
+    ["-std=c11", "-O2", "-shared", "-fPIC", "-fwrapv", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"];
+/// Tried in turn: for gcc, for clang, and for a compiler that lacks OpenMP or cannot tune for its host.
+const OPTIONAL_FLAGS: [&[&str]; 6] = [
+    // These passes would put back the branches that the schedule took out of the vector loops.
+    &["-fopenmp", "-march=native", "-fno-tree-sink", "-fno-thread-jumps", "-fno-tree-pre"],
+    &["-fopenmp", "-march=native", "-fveclib=libmvec"],
+    &["-fopenmp", "-march=native"],
+    &["-fopenmp"],
+    &["-fopenmp-simd", "-march=native"],
+    &[],
+];
 
 pub(crate) struct Compiler {
     program: PathBuf,
@@ -50,19 +59,12 @@ impl Compiler {
         self.program.display().to_string()
     }
 
-    /// The library built from `source`, and whether the cache had it.
-    pub(super) fn load(&self, source: &str) -> Result<(Library, bool), String> {
-        let folder = cache_folder()?;
-        let path = folder.join(self.key(source)).with_extension(env::consts::DLL_EXTENSION);
-        // SAFETY: the cache is the user's own, and holds only what was built from our generated C.
-        let open = || unsafe { Library::new(&path) };
-        if is_intact(&path)
-            && let Ok(library) = open()
-        {
-            return Ok((library, true));
-        }
-        self.build(source, &folder, &path)?;
-        open().map(|library| (library, false)).map_err(|error| format!("cannot load {}: {error}", path.display()))
+    pub(super) fn load(&self, source: &str) -> Result<(Library, Build), String> {
+        let (cache, key) = (Cache::open()?, self.key(source));
+        let cached = cache.get(&key, env::consts::DLL_EXTENSION).and_then(|(path, _)| open(&path).ok());
+        let was_cached = cached.is_some();
+        let library = cached.map_or_else(|| self.build(source, &cache, &key), Ok)?;
+        Ok((library, Build { key, was_cached }))
     }
 
     fn key(&self, source: &str) -> String {
@@ -70,33 +72,29 @@ impl Compiler {
         // A home folder can be shared by machines whose processors differ.
         let description = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
         let features = description.lines().find(|line| line.starts_with("flags") || line.starts_with("Features"));
-        let inputs = (&self.program, &self.arguments, stamp, FLAGS, OPTIONAL_FLAGS, processor_name(), features);
-        digest(format!("{inputs:?}\n{source}").as_bytes())
+        cache::key((&self.program, &self.arguments, stamp, FLAGS, OPTIONAL_FLAGS, processor_name(), features, source))
     }
 
-    /// Builds beside the cache and renames, so that no other run ever sees half a library.
-    fn build(&self, source: &str, folder: &Path, path: &Path) -> Result<(), String> {
-        let unusable = |error| {
-            format!("cannot write to the build cache {}: {error}; set HALOSCOPE_CACHE_DIR to move it", folder.display())
-        };
-        fs::create_dir_all(folder).map_err(unusable)?;
-        let scratch = tempfile::tempdir_in(folder).map_err(unusable)?;
+    fn build(&self, source: &str, cache: &Cache, key: &str) -> Result<Library, String> {
+        let scratch = cache.scratch()?;
         let (input, output) = (scratch.path().join("kernel.c"), scratch.path().join("kernel.out"));
-        fs::write(&input, source).map_err(unusable)?;
+        fs::write(&input, source).map_err(|error| cache.unwritable(error))?;
         let mut complaint = String::new();
         for optional in OPTIONAL_FLAGS {
             let mut command = Command::new(&self.program);
             command.args(&self.arguments).args(FLAGS).args(optional).arg(&input).arg("-o").arg(&output).arg("-lm");
-            let done = command
-                .stdin(Stdio::null())
-                .output()
-                .map_err(|error| format!("cannot start {}: {error}", self.name()))?;
-            if done.status.success() {
-                let built = fs::read(&output).map_err(|error| format!("{} built no library: {error}", self.name()))?;
-                fs::write(path.with_extension("sha256"), digest(&built)).map_err(unusable)?;
-                return fs::rename(&output, path).map_err(unusable);
+            let done = command.stdin(Stdio::null()).output();
+            let done = done.map_err(|error| format!("cannot start {}: {error}", self.name()))?;
+            if !done.status.success() {
+                complaint = format!("{}\n{}", done.status, String::from_utf8_lossy(&done.stderr));
+                continue;
             }
-            complaint = format!("{}\n{}", done.status, String::from_utf8_lossy(&done.stderr));
+            let built = fs::read(&output).map_err(|error| format!("{} built no library: {error}", self.name()))?;
+            // A compiler may link a runtime that the loader does not find.
+            match open(&output) {
+                Ok(library) => return cache.put(key, env::consts::DLL_EXTENSION, &built).map(|()| library),
+                Err(error) => complaint = format!("its library cannot be loaded: {error}"),
+            }
         }
         Err(format!(
             "{} cannot build the kernel (`--executor interp` needs no compiler): {}",
@@ -106,19 +104,7 @@ impl Compiler {
     }
 }
 
-/// Loading a library that is cut short can kill the process, so each has its checksum beside it.
-fn is_intact(library: &Path) -> bool {
-    let recorded = fs::read_to_string(library.with_extension("sha256"));
-    fs::read(library).is_ok_and(|bytes| recorded.is_ok_and(|recorded| recorded == digest(&bytes)))
-}
-
-fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn cache_folder() -> Result<PathBuf, String> {
-    let chosen = env::var_os("HALOSCOPE_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let folder = chosen.or_else(|| Some(dirs::cache_dir()?.join("haloscope")));
-    let folder = folder.ok_or("there is no folder for the build cache; set HALOSCOPE_CACHE_DIR")?;
-    std::path::absolute(folder).map_err(|error| error.to_string())
+fn open(path: &Path) -> Result<Library, libloading::Error> {
+    // SAFETY: the cache is the user's own, and holds only what was built from our generated C.
+    unsafe { Library::new(path) }
 }

@@ -1,94 +1,126 @@
 //! The `cpu` executor: C with OpenMP, built by the system's compiler, cached, and loaded into this process.
 
 mod compiler;
-mod emit;
-mod schedule;
+mod tile_size;
 
 use std::ffi::{c_int, c_void};
+use std::time::Instant;
 
-use haloscope_ir::counted;
+use haloscope_ir::{Scalar, counted};
 
 pub(crate) use compiler::{Compiler, processor_name};
 
-use crate::memory::{Cause, Fault, Memory};
-use crate::plan::Plan;
+use crate::array::{Array, Layout};
+use crate::blocks::Blocks;
+use crate::emit::{self, Dialect};
+use crate::engine::{self, Build, Engine, Halt, milliseconds};
+use crate::memory::Memory;
+use crate::schedule::{Binding, Room, Schedule, Target};
+use crate::setup::Setup;
+use crate::{Failure, bandwidth, state};
 
-pub(crate) struct Source {
-    pub text: String,
-    /// For each variable, whether the code keeps it in a register and needs no array for it.
-    pub is_local: Vec<bool>,
-}
-
-impl Source {
-    pub fn of(plan: &Plan) -> Source {
-        let schedule = schedule::schedule(plan);
-        Source { text: emit::emit(plan, &schedule), is_local: schedule.is_local }
-    }
-}
-
-/// `hs_var` of `prelude.h`.
-#[repr(C)]
-struct RawVar {
-    data: *mut c_void,
-    origin: i64,
-    strides: [i64; 4],
-    integer: i64,
-    real: f64,
-}
-
-/// `hs_launch` of `prelude.h`.
-#[repr(C)]
-struct RawLaunch {
-    domain: [i64; 3],
-    vars: *const RawVar,
-    limits: *const [i64; 2],
-    /// One more than the number of the check that failed, or 0; then the index, and the point.
-    fault: [i64; 5],
-}
-
-pub(crate) struct Program {
-    entry: unsafe extern "C" fn(*mut RawLaunch, c_int),
+pub(crate) struct Program<'a> {
+    setup: &'a Setup,
+    schedule: Schedule,
+    build: Build,
+    run: unsafe extern "C" fn(*mut i64, *const *mut c_void, c_int),
+    touch: unsafe extern "C" fn(*mut u8, i64, i64, c_int),
     threads: c_int,
-    pub is_local: Vec<bool>,
-    pub was_cached: bool,
 }
 
-impl Program {
-    pub fn build(compiler: &Compiler, source: Source, threads: Option<u32>) -> Result<Program, String> {
-        let (library, was_cached) = compiler.load(&source.text)?;
+impl<'a> Program<'a> {
+    pub fn build(
+        setup: &'a Setup,
+        compiler: &Compiler,
+        nesting: usize,
+        threads: Option<u32>,
+    ) -> Result<Program<'a>, String> {
+        let schedule = Schedule::of(&setup.plan, setup.grid()[2], Target::Processor { nesting });
+        let (library, build) = compiler.load(&emit::source(&schedule, Dialect::C))?;
         // Unloading would pull the code from under OpenMP's idle threads.
         let library: &'static libloading::Library = Box::leak(Box::new(library));
-        // SAFETY: the library is built from `source`, whose prelude and entry point have these signatures.
-        let (entry, threads) = unsafe {
-            let entry = *library.get(c"hs_run").map_err(|error| error.to_string())?;
-            let choose: unsafe extern "C" fn(c_int) -> c_int =
-                *library.get(c"hs_threads").map_err(|error| error.to_string())?;
-            (entry, choose(threads.map_or(0, |threads| threads as c_int)))
+        let missing = |error: libloading::Error| error.to_string();
+        // SAFETY: the library is built from our source, in which the three have these signatures.
+        let (run, touch, threads) = unsafe {
+            let choose: unsafe extern "C" fn(c_int) -> c_int = *library.get(c"hs_threads").map_err(missing)?;
+            let threads = choose(threads.map_or(0, |threads| threads as c_int));
+            (*library.get(c"hs_run").map_err(missing)?, *library.get(c"hs_touch").map_err(missing)?, threads)
         };
-        Ok(Program { entry, threads, is_local: source.is_local, was_cached })
+        Ok(Program { setup, schedule, build, run, touch, threads })
     }
 
-    pub fn device(&self) -> String {
+    fn touch(&self, array: &mut Array, slabs: i64) {
+        let bytes = array.values_mut::<u8>();
+        // SAFETY: it writes zeros inside the array, which holds nothing else yet.
+        unsafe { (self.touch)(bytes.as_mut_ptr(), slabs, bytes.len() as i64 / slabs, self.threads) }
+    }
+}
+
+impl Engine for Program<'_> {
+    fn device(&self) -> String {
         format!("{}, {}", processor_name(), counted(self.threads, "thread"))
     }
 
-    pub fn execute(&self, plan: &Plan, memory: &mut Memory) -> Result<(), Fault> {
-        let limits = memory.limits(plan);
-        let vars = memory.arrays.iter_mut().zip(&memory.scalars).map(|(array, scalar)| RawVar {
-            origin: array.as_ref().map_or(0, |array| array.origin_position()),
-            strides: array.as_ref().map_or([0; 4], |array| array.strides),
-            data: array.as_mut().map_or(std::ptr::null_mut(), |array| array.values_mut::<u64>().as_mut_ptr().cast()),
-            integer: scalar.as_int().unwrap_or(0),
-            real: scalar.to_f64(),
-        });
-        let vars: Vec<_> = vars.collect();
-        let mut launch =
-            RawLaunch { domain: memory.domain, vars: vars.as_ptr(), limits: limits.as_ptr(), fault: [0; 5] };
-        // SAFETY: each access is either checked by the code, or was proven inside its array by the launch check.
-        unsafe { (self.entry)(&raw mut launch, self.threads) };
-        match launch.fault {
-            [0, ..] => Ok(()),
-            [check, index, i, j, k] => Err(Fault { cause: Cause::Check(check as usize - 1), index, point: [i, j, k] }),
+    fn build(&self) -> Option<&Build> {
+        Some(&self.build)
+    }
+
+    fn layout(&self) -> Layout {
+        self.schedule.layout
+    }
+
+    fn temporary_bytes(&self) -> u64 {
+        self.setup.bytes(self.schedule.rooms.iter().filter_map(|(_, room)| match room {
+            Room::Like(var) => Some(*var),
+            Room::PerThread(_) => None,
+        }))
+    }
+
+    fn claim(&self, array: &mut Array) {
+        let shares_planes = self.setup.is_stencil()
+            && self.schedule.layout == Layout::Planes
+            && self.schedule.tiling.as_ref().is_none_or(|tiling| !tiling.splits_levels || tiling.revisits_levels);
+        self.touch(array, if shares_planes { array.placement.frame.size[2].max(1) } else { 1 });
+    }
+
+    fn settle(&self, blocks: &Blocks) -> Result<Blocks, String> {
+        let Some(tiling) = &self.schedule.tiling else { return Ok(blocks.clone()) };
+        let mut parent = tile_size::choose(tiling, self.setup.grid(), self.threads.into());
+        let axes = if tiling.splits_levels { 3 } else { 2 };
+        let at = |depth| {
+            (0..axes).for_each(|axis| parent[axis] = blocks.size(depth, axis).unwrap_or(parent[axis]));
+            parent.to_vec()
+        };
+        Ok(Blocks((0..blocks.nesting()).map(at).collect()))
+    }
+
+    fn prepare(&mut self, memory: &mut Memory, blocks: &Blocks) -> Result<(), Failure> {
+        for (var, placement) in engine::bind(self.setup, &self.schedule, memory, blocks, self.threads as u64) {
+            memory.arrays[var.0] = None;
+            self.touch(memory.arrays[var.0].insert(Array::zeros(self.schedule.plan.vars[var.0].dtype, placement)?), 1);
         }
+        Ok(())
+    }
+
+    fn stream(&mut self, memory: &mut Memory, is_wanted: bool) -> bool {
+        let flag = self.schedule.bindings.iter().find(|(_, binding)| matches!(binding, Binding::Streams));
+        flag.inspect(|(var, _)| memory.scalars[var.0] = Scalar::Int(is_wanted.into())).is_some()
+    }
+
+    fn execute(&mut self, memory: &mut Memory) -> Result<f64, Halt> {
+        memory.clear(&self.schedule.rooms);
+        let mut words = state::words(&self.schedule.plan, memory);
+        let address = |array: &mut Array| array.values_mut::<u8>().as_mut_ptr().cast();
+        let arrays: Vec<_> =
+            memory.arrays.iter_mut().map(|own| own.as_mut().map_or(std::ptr::null_mut(), address)).collect();
+        let started = Instant::now();
+        // SAFETY: each access is either checked by the code, or was proven inside its array by the launch check.
+        unsafe { (self.run)(words.as_mut_ptr(), arrays.as_ptr(), self.threads) };
+        let elapsed = milliseconds(started);
+        Ok(state::fault(&words).map(|()| elapsed)?)
+    }
+
+    fn time_copy(&mut self, bytes: u64) -> Result<f64, Failure> {
+        bandwidth::time_host_copy(bytes, Some(self.threads as usize))
     }
 }

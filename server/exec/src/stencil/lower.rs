@@ -28,16 +28,27 @@ pub(crate) fn lower(facts: Facts<'_>) -> Result<Plan, Vec<Diagnostic>> {
 
 fn plan(facts: Facts<'_>) -> Lowered<Plan> {
     let kernel = facts.effects.kernel;
-    let vars = kernel.vars.iter().map(|var| match (var.dtype, var.axes, &var.data_dims) {
-        (.., Some(dims)) if dims.contains(&0) => {
-            refuse(var.span, format!("`{}` has a data dimension of size 0", var.name))
-        }
-        (Some(dtype), Some(axes), Some(dims)) => {
-            Ok(Storage { dtype, axes, data_dims: dims.clone(), is_temporary: !var.is_parameter() })
-        }
-        _ => refuse(var.span, format!("`{}` has no type, as it is read before anything is assigned to it", var.name)),
-    });
-    let mut plan = Plan { vars: vars.collect::<Lowered<_>>()?, sweeps: Vec::new(), checks: Vec::new() };
+    let vars =
+        kernel.var_ids().map(|id| (id, &kernel[id])).map(|(id, var)| match (var.dtype, var.axes, &var.data_dims) {
+            (.., Some(dims)) if dims.contains(&0) => {
+                refuse(var.span, format!("`{}` has a data dimension of size 0", var.name))
+            }
+            (Some(dtype), Some(axes), Some(dims)) => Ok(Storage {
+                name: var.name.clone(),
+                span: var.span,
+                dtype,
+                axes,
+                data_dims: dims.clone(),
+                is_temporary: !var.is_parameter(),
+                is_input: var.is_parameter(),
+                is_output: var.is_parameter() && facts.var(id).access.writes(),
+            }),
+            _ => {
+                refuse(var.span, format!("`{}` has no type, as it is read before anything is assigned to it", var.name))
+            }
+        });
+    let (name, span, vars) = (kernel.name.clone(), kernel.name_span, vars.collect::<Lowered<_>>()?);
+    let mut plan = Plan { name, span, vars, sweeps: Vec::new(), body: Vec::new(), checks: Vec::new() };
     let mut extents = facts.extents.stages.iter();
     for statement in &kernel.body {
         let ir::StmtKind::Sweep(sweep) = &statement.kind else {
@@ -174,7 +185,7 @@ impl<'a> Lowering<'a> {
     fn expression(&mut self, expr: &'a ir::Expr) -> Lowered<Expr> {
         let kind = match &expr.kind {
             ir::ExprKind::Literal(value) => ExprKind::Constant(*value),
-            ir::ExprKind::Read(read) if self.kernel[read.var].role == Role::Scalar => ExprKind::Parameter(read.var),
+            ir::ExprKind::Read(read) if self.kernel[read.var].role == Role::Scalar => ExprKind::Scalar(read.var),
             ir::ExprKind::Read(read) => ExprKind::Load(Box::new(self.address(read)?)),
             ir::ExprKind::Level => ExprKind::Level,
             ir::ExprKind::Unary(op, value) => ExprKind::Unary(*op, self.boxed(value)?),
@@ -188,7 +199,10 @@ impl<'a> Lowering<'a> {
                 self.under(&parts[0], |this| this.expression(&parts[2]))?,
             ])),
             ir::ExprKind::Intrinsic(function, value) => ExprKind::Intrinsic(*function, self.boxed(value)?),
-            ir::ExprKind::Cast { value, .. } => ExprKind::Cast(self.boxed(value)?),
+            ir::ExprKind::Cast { value, .. } => match expr.dtype {
+                Some(dtype) => return Ok(self.expression(value)?.cast(dtype)),
+                None => ExprKind::Cast(self.boxed(value)?),
+            },
             ir::ExprKind::Unknown { .. }
             | ir::ExprKind::Section(_)
             | ir::ExprKind::Bound { .. }
@@ -206,7 +220,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn checked(&mut self, value: Expr, limit: Limit, span: Span) -> Expr {
-        self.checks.push(Check { limit, span });
+        self.checks.push(Check { limit, span, point: Vec::new() });
         index(ExprKind::Checked(self.checks.len() - 1, Box::new(value)))
     }
 

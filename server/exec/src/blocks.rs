@@ -1,0 +1,56 @@
+//! The sizes of nested blocks, and their check.
+
+use std::fmt;
+use std::str::FromStr;
+
+use haloscope_analysis::launch::check_blocks;
+use serde::{Deserialize, Serialize};
+
+use crate::Failure;
+use crate::setup::Setup;
+
+const DEEPEST: usize = 4;
+
+/// The outermost first, each with the fastest axis first. What is left out is the executor's choice.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Blocks(pub Vec<Vec<i64>>);
+
+impl Blocks {
+    pub(crate) fn size(&self, depth: usize, axis: usize) -> Option<i64> {
+        self.0.get(depth)?.get(axis).copied()
+    }
+
+    pub(crate) fn nesting(&self) -> usize {
+        self.0.len().max(1)
+    }
+
+    pub(crate) fn check(&self, setup: &Setup) -> Result<(), Failure> {
+        let names = if setup.is_stencil() { ["I", "J", "K"] } else { ["dimension 1", "dimension 2", "dimension 3"] };
+        let axes: Vec<_> = names.into_iter().zip(setup.domain.iter().copied()).collect();
+        let errors = check_blocks(&self.0, &axes, setup.plan.span);
+        if errors.is_empty() { Ok(()) } else { Err(Failure::Refused(errors)) }
+    }
+}
+
+impl FromStr for Blocks {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Blocks, String> {
+        let size = |word: &str| {
+            word.trim().parse().map_err(|_| format!("`{word}` is no whole number; write sizes as in 64,16/32,4"))
+        };
+        let sizes = |block: &str| block.split([',', 'x']).map(size).collect::<Result<Vec<_>, _>>();
+        match text.split(['/', ':']).map(sizes).collect::<Result<Vec<_>, _>>()? {
+            blocks if blocks.len() > DEEPEST => Err(format!("blocks nest at most {DEEPEST} deep")),
+            blocks => Ok(Blocks(blocks)),
+        }
+    }
+}
+
+impl fmt::Display for Blocks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let block = |sizes: &Vec<i64>| sizes.iter().map(i64::to_string).collect::<Vec<_>>().join(",");
+        f.write_str(&self.0.iter().map(block).collect::<Vec<_>>().join("/"))
+    }
+}
