@@ -31,10 +31,23 @@ impl Evaluator {
 
     pub fn kind(&mut self, scope: ScopeRef<'_>, spec: &TypeSpec) -> Option<i64> {
         match &spec.kind {
-            Some(kind) => self.integer(scope, kind),
+            Some(kind) => self.given_kind(scope, kind),
             None if spec.is_double => Some(8),
             None => Some(if spec.category == Category::Character { 1 } else { 4 }),
         }
+    }
+
+    /// One name, such as `wp`, is the kind of most declarations and literals, so its value is kept.
+    fn given_kind(&mut self, scope: ScopeRef<'_>, kind: &Expr) -> Option<i64> {
+        // With part of the steps spent, the answer could depend on who asks.
+        let Some(name) = kind.name().filter(|_| self.0 == MAX_STEPS) else { return self.integer(scope, kind) };
+        let (kinds, key) = (&scope.program.kinds, (scope.id(), name.clone()));
+        let known = kinds.get(&key).map(|known| *known);
+        known.unwrap_or_else(|| {
+            let value = self.integer(scope, kind);
+            kinds.insert(key, value);
+            value
+        })
     }
 
     /// The kind of a literal.
@@ -47,7 +60,7 @@ impl Evaluator {
             } else {
                 4
             }),
-            |kind| self.integer(scope, kind),
+            |kind| self.given_kind(scope, kind),
         )
     }
 

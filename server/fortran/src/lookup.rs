@@ -1,5 +1,6 @@
 //! What a name means in a scope.
 
+use std::fmt::Write;
 use std::ops::Deref;
 
 use haloscope_ir::{Name, RoutineId};
@@ -89,14 +90,24 @@ impl<'p> ScopeRef<'p> {
         match self.kind() {
             ScopeKind::Module => format!("{}:{name}", self.name()).into(),
             ScopeKind::Block => format!("{}@{}:{name}", self.header.span.file.0, self.header.span.start).into(),
-            _ => format!("{}:{name}", self.path()).into(),
+            _ => {
+                let mut key = self.path_text();
+                key.extend([":", name]);
+                key.into()
+            }
         }
     }
 
     /// Tells a routine from every other, in every configuration.
     pub fn path(self) -> Name {
-        let names: Vec<_> = self.ancestors().map(|scope| scope.get().name().as_str()).collect();
-        format!("{}@{}", names.join("@"), self.header.span.file.0).into()
+        self.path_text().into()
+    }
+
+    fn path_text(self) -> String {
+        let mut path = String::with_capacity(96);
+        self.ancestors().for_each(|scope| path.extend([scope.name(), "@"]));
+        _ = write!(path, "{}", self.header.span.file.0);
+        path
     }
 
     pub fn module(self, name: &Name) -> Option<ScopeRef<'p>> {

@@ -41,6 +41,8 @@ pub struct Program {
     pub defines: Defines,
     units: FrozenMap<FileId, Box<OnceLock<Parsed>>>,
     definitions: DashMap<(Wanted, Name, FileId), Vec<RoutineId>, FxBuildHasher>,
+    /// The value of a kind's name in a scope.
+    pub(crate) kinds: DashMap<(RoutineId, Name), Option<i64>, FxBuildHasher>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -69,7 +71,7 @@ impl Routines for Program {
 
 impl Program {
     pub fn new(search: Arc<Search>, defines: Defines) -> Program {
-        Program { search, defines, units: FrozenMap::new(), definitions: DashMap::default() }
+        Program { search, defines, units: FrozenMap::new(), definitions: DashMap::default(), kinds: DashMap::default() }
     }
 
     pub fn unit(&self, file: FileId) -> &Unit {
@@ -103,6 +105,10 @@ impl Program {
         kept.retain(|unit| Arc::ptr_eq(&unit.file, file));
         if let Some(unit) = kept.iter().find(|unit| self.would_parse_alike(unit)) {
             return unit.clone();
+        }
+        if kept.is_empty() {
+            // The new version can then take the old one's memory.
+            cache.remove(&file.id);
         }
         let unit = Arc::new(Unit::parse(file, &self.defines, &|name, from| self.search.include(name, from)));
         kept.insert(0, unit.clone());

@@ -51,7 +51,7 @@ fn is_section(index: &ir::Expr) -> bool {
 
 impl<'p> Lowering<'p> {
     pub(super) fn alias(&self, name: &Name) -> Option<&Value<'p>> {
-        self.aliases.iter().rfind(|(own, _)| own == name).map(|(_, value)| value)
+        self.aliases.get(name)
     }
 
     /// A name alone. A pointer stands for itself.
@@ -160,12 +160,15 @@ impl<'p> Lowering<'p> {
     pub(super) fn dereference(&self, value: Value<'p>) -> Value<'p> {
         let target =
             value.access().filter(|access| access.indices.is_empty()).and_then(|access| self.pointing.get(&access.var));
-        target.map(|target| target.clone().at(value.expr.span)).unwrap_or(value)
+        match target {
+            Some(target) => target.clone().at(value.expr.span),
+            None => value,
+        }
     }
 
     pub(super) fn subscript(&mut self, value: Value<'p>, arguments: &[Argument], span: Span) -> Value<'p> {
         let mut rank = Some(0);
-        let mut subscripts = Vec::new();
+        let mut subscripts = Vec::with_capacity(arguments.len());
         for argument in arguments {
             let subscript = self.expression(&argument.value);
             // A name of unknown rank is far more often a scalar than a vector.
@@ -205,6 +208,10 @@ impl<'p> Lowering<'p> {
         }
         let dimensions = self.result.kernel[var].declared.shape.len();
         if let Some(access) = value.access_mut() {
+            if access.indices.is_empty() && !is_rebased && open.len() == dimensions {
+                access.indices = subscripts;
+                return Value { own: Type { rank, ..value.own }, ..value };
+            }
             access.indices.resize_with(dimensions, || whole_dimension(span));
             for (slot, subscript) in open.into_iter().zip(subscripts) {
                 access.indices[slot] =
@@ -241,10 +248,11 @@ impl<'p> Lowering<'p> {
         let Some(outer) = value.access().map(|access| access.var) else {
             return Value::of(unknown(&format!("%{}", member.name), vec![value.expr], span), own);
         };
-        let whole = self.result.kernel[outer].clone();
+        let whole = &self.result.kernel[outer];
         let key: Name = format!("{}%{}", whole.declared.key, member.name).into();
         let dimensions = whole.declared.shape.len();
         let part = self.by_key.get(&key).copied().unwrap_or_else(|| {
+            let whole = self.result.kernel[outer].clone();
             let mut shape = whole.declared.shape;
             shape.extend(component.into_iter().flat_map(|(owner, symbol)| Self::constant_shape(owner, symbol, span)));
             let has = |attributes| component.is_none_or(|(_, symbol)| symbol.has(attributes));

@@ -28,9 +28,11 @@ impl<'p> Lowering<'p> {
             ExprKind::Number { digits, kind } => {
                 kind.iter().for_each(|kind| _ = self.expression(kind));
                 let kind = Evaluator::new().literal_kind(self.scope, digits, kind.as_deref());
-                match (digits.parse(), digits.replace(['d', 'q'], "e").parse()) {
-                    (Ok(value), _) => literal(Scalar::Int(value), Type::scalar(Category::Integer, kind)),
-                    (_, Ok(value)) => literal(Scalar::Float(value), Type::scalar(Category::Real, kind)),
+                if let Ok(value) = digits.parse() {
+                    return literal(Scalar::Int(value), Type::scalar(Category::Integer, kind));
+                }
+                match digits.parse().or_else(|_| digits.replace(['d', 'q'], "e").parse()) {
+                    Ok(value) => literal(Scalar::Float(value), Type::scalar(Category::Real, kind)),
                     _ => Value::of(unknown("", Vec::new(), span), Type::default()),
                 }
             }

@@ -1,5 +1,6 @@
 //! From a routine's statements to a kernel.
 
+mod aliases;
 mod call;
 mod designator;
 mod expression;
@@ -71,8 +72,7 @@ struct Lowering<'p> {
     by_key: FxHashMap<Name, VarId>,
     /// What each name means, by the scope that it is looked up in.
     values: FxHashMap<(usize, Name), Value<'p>>,
-    /// The names of `ASSOCIATE` and the like, innermost last.
-    aliases: Vec<(Name, Value<'p>)>,
+    aliases: aliases::Aliases<'p>,
     /// The pointers whose one target is known at this point.
     pointing: FxHashMap<VarId, Value<'p>>,
     statement_functions: FxHashMap<Name, &'p Stmt>,
@@ -180,6 +180,7 @@ impl Lowering<'_> {
         let (outer, statement) = (std::mem::take(&mut self.block), self.statement);
         lower(self);
         self.statement = statement;
+        self.block.shrink_to_fit();
         std::mem::replace(&mut self.block, outer)
     }
 }

@@ -4,7 +4,7 @@ use haloscope_grammars::fortran::{List, Refusal, kind_of};
 use haloscope_ir::{Name, Span};
 use tree_sitter::Node;
 
-use super::{Cursor, Error, Parsed};
+use super::{Cursor, Error, Parsed, skeleton};
 
 /// In lower case.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -110,7 +110,15 @@ impl Expr {
 
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);
-        self.children().into_iter().for_each(|child| child.walk(visit));
+        match &self.kind {
+            // The common ones do without a list of their children.
+            ExprKind::Binary(_, left, right) => [left, right].into_iter().for_each(|operand| operand.walk(visit)),
+            ExprKind::Apply(callee, arguments) => {
+                callee.walk(visit);
+                arguments.iter().for_each(|argument| argument.value.walk(visit));
+            }
+            _ => self.children().into_iter().for_each(|child| child.walk(visit)),
+        }
     }
 
     /// The lower and the upper bound, where this is a dimension in a declaration. `None` is a bound that is left out.
@@ -124,12 +132,12 @@ impl Expr {
 }
 
 impl Cursor<'_> {
-    /// All that is left, as a list. Bare names, the bulk of most lists, are not worth a tree.
+    /// All that is left, as a list.
     pub fn arguments(&self) -> Parsed<Vec<Argument>> {
-        let plain = self.items().map(|item| Some(Argument { keyword: None, value: item.plain()? }));
-        if let Some(arguments) = plain.collect() {
-            return Ok(arguments);
-        }
+        skeleton::arguments(*self).map_or_else(|| self.parse_whole(), Ok)
+    }
+
+    pub(super) fn parse_whole(&self) -> Parsed<Vec<Argument>> {
         let list = List::parse(self.text())
             .map_err(|refusal| if refusal == Refusal::TooLarge { Error::TooLarge } else { Error::Malformed })?;
         self.convert_list(list.node().ok_or(Error::Malformed)?)
@@ -142,29 +150,17 @@ impl Cursor<'_> {
     }
 
     pub fn expression(&self) -> Parsed<Expr> {
-        let [only] = self.expressions()?.try_into().map_err(|_| Error::Malformed)?;
-        Ok(only)
+        match <[_; 1]>::try_from(self.arguments()?) {
+            Ok([Argument { keyword: None, value }]) => Ok(value),
+            _ => Err(Error::Malformed),
+        }
     }
 
-    /// A name, a whole number or `:`, or a name with nothing else for subscripts.
-    fn plain(mut self) -> Option<Expr> {
-        let (whole, span) = (self, self.span());
-        let kind = if let Some(Ident { name, span }) = self.name() {
-            let name = Expr { kind: ExprKind::Name(name), span };
-            match self.group().filter(|inside| !inside.text().contains('(')) {
-                Some(inside) => {
-                    let arguments = inside.items().map(|item| Some(Argument { keyword: None, value: item.plain()? }));
-                    ExprKind::Apply(Box::new(name), arguments.collect::<Option<_>>()?)
-                }
-                None if self.since(whole).text().ends_with(')') => return None,
-                None => name.kind,
-            }
-        } else if self.eat(":") {
-            ExprKind::Section(Box::default())
-        } else {
-            self.number()?;
-            ExprKind::Number { digits: whole.text().into(), kind: None }
-        };
+    /// What follows the `_` of a number.
+    pub(super) fn literal_kind(mut self) -> Option<Expr> {
+        let (digits, span) = (self.text(), self.span());
+        let name = self.name().map(|ident| ExprKind::Name(ident.name));
+        let kind = name.or_else(|| self.number().map(|_| ExprKind::Number { digits: digits.into(), kind: None }))?;
         self.is_done().then_some(Expr { kind, span })
     }
 
@@ -200,7 +196,7 @@ impl Cursor<'_> {
                 let end = List::range(node).end;
                 return leaf(ExprKind::Number {
                     digits: digits.into(),
-                    kind: self.part(end - kind.len()..end).plain().map(Box::new),
+                    kind: self.part(end - kind.len()..end).literal_kind().map(Box::new),
                 });
             }
             _ => {}

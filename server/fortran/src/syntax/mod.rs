@@ -6,6 +6,7 @@ mod declaration;
 mod directive;
 mod expression;
 mod header;
+mod skeleton;
 mod statement;
 
 pub(crate) use cursor::{Cursor, Error, Parsed};

@@ -226,7 +226,9 @@ impl Blocks {
     }
 
     fn close(&mut self, scope: &mut Scope, last: Span) {
-        let Some(Open { statement, owned, .. }) = self.open.pop() else { return };
+        let Some(mut open) = self.open.pop() else { return };
+        open.construct().arms.iter_mut().for_each(|arm| arm.body.shrink_to_fit());
+        let Open { statement, owned, .. } = open;
         owned.iter().for_each(|&index| scope.directives[index].last = last);
         self.leave(&owned);
         self.push(Stmt { last, ..statement }, scope);
