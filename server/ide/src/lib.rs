@@ -98,6 +98,11 @@ impl Host {
         self.files.file(path, text)
     }
 
+    /// Files or links may have come or gone.
+    pub fn disk_changed(&self) {
+        self.files.forget_links();
+    }
+
     /// Reads files from the disk, so that no analysis waits for that.
     pub fn preload(&self, paths: &[PathBuf]) {
         let sources = Sources::new(self.files.clone(), []);

@@ -10,6 +10,7 @@ mod indexing;
 mod navigation;
 mod progress;
 mod publisher;
+mod resident;
 mod runner;
 mod state;
 

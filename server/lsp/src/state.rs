@@ -10,6 +10,7 @@ use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::Uri;
 
 use crate::documents::{Document, path_of};
+use crate::resident::Resident;
 
 pub(crate) struct Analyzed {
     pub analysis: Analysis,
@@ -34,6 +35,9 @@ pub(crate) struct State {
     /// By the folder of a document.
     workspaces: DashMap<PathBuf, (Arc<Workspace>, Option<ConfigError>)>,
     revision: Mutex<Option<Arc<Revision>>>,
+    /// The next analysis frees it, on the thread that most likely made it.
+    outdated: Mutex<Option<Arc<Revision>>>,
+    resident: Resident,
     is_shut_down: AtomicBool,
 }
 
@@ -63,11 +67,14 @@ impl State {
     }
 
     pub fn text_changed(&self) {
-        *locked(&self.revision) = None;
+        if let Some(outdated) = locked(&self.revision).take() {
+            *locked(&self.outdated) = Some(outdated);
+        }
     }
 
     /// Files may have come or gone, or a configuration changed.
     pub fn disk_changed(&self) {
+        self.host.disk_changed();
         self.workspaces.clear();
         self.text_changed();
     }
@@ -112,7 +119,9 @@ impl State {
         work: F,
     ) -> impl Future<Output = Result<T>> + use<T, F> {
         let (state, revision) = (self.clone(), self.revision());
-        let task = tokio::task::spawn_blocking(move || {
+        let outdated = locked(&self.outdated).take();
+        let task = self.resident.run(move || {
+            drop(outdated);
             let slot = revision.analyses.entry(path.clone()).or_default().clone();
             let analyzed = slot.get_or_init(|| state.analyze(&revision.snapshot, &path)).clone()?;
             Ok(work(&analyzed))

@@ -1,14 +1,16 @@
 //! Where text comes from: the editor first, then the disk.
 
+use std::borrow::Cow;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::SystemTime;
 use std::{fs, io};
 
-use dashmap::DashMap;
+use dashmap::{DashMap, DashSet};
 use haloscope_ir::FileId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::SourceFile;
 
@@ -24,12 +26,17 @@ pub fn canonical(path: &Path) -> PathBuf {
 
 type Stamp = (Option<SystemTime>, u64);
 
+/// A string hashes and compares much faster than a path.
+type ByPath<T> = DashMap<OsString, T, FxBuildHasher>;
+
 /// File ids and the text read from disk, kept from one analysis to the next.
 #[derive(Default)]
 pub struct FileStore {
     next_id: AtomicU32,
     ids: DashMap<PathBuf, FileId>,
-    on_disk: DashMap<PathBuf, (Stamp, Arc<SourceFile>)>,
+    on_disk: ByPath<(Stamp, Arc<SourceFile>)>,
+    /// Resolving a path costs a system call for each of its folders, so those that resolve to themselves are noted.
+    without_links: DashSet<OsString, FxBuildHasher>,
 }
 
 impl FileStore {
@@ -38,6 +45,22 @@ impl FileStore {
         let id =
             *self.ids.entry(path.to_owned()).or_insert_with(|| FileId(self.next_id.fetch_add(1, Ordering::Relaxed)));
         Arc::new(SourceFile::new(id, path.to_owned(), text))
+    }
+
+    /// Links may have come or gone. A change of a file's text needs no such notice.
+    pub fn forget_links(&self) {
+        self.without_links.clear();
+    }
+
+    fn canonical<'p>(&self, path: &'p Path) -> Cow<'p, Path> {
+        if self.without_links.contains(path.as_os_str()) {
+            return path.into();
+        }
+        let real = canonical(path);
+        if real.as_os_str() == path.as_os_str() {
+            self.without_links.insert(path.into());
+        }
+        real.into()
     }
 
     fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
@@ -50,14 +73,14 @@ impl FileStore {
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
         }
         let stamp = (metadata.modified().ok(), metadata.len());
-        if let Some(known) = self.on_disk.get(path).filter(|known| known.0 == stamp) {
+        if let Some(known) = self.on_disk.get(path.as_os_str()).filter(|known| known.0 == stamp) {
             return Ok(known.1.clone());
         }
         let bytes = fs::read(path)?;
         // Editors hide a byte order mark, so columns must not count it.
         let text = String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
         let file = self.file(path, text.into_owned());
-        self.on_disk.insert(path.to_owned(), (stamp, file.clone()));
+        self.on_disk.insert(path.into(), (stamp, file.clone()));
         Ok(file)
     }
 }
@@ -66,15 +89,15 @@ impl FileStore {
 pub struct Sources {
     store: Arc<FileStore>,
     overlays: FxHashMap<PathBuf, Arc<SourceFile>>,
-    by_path: DashMap<PathBuf, Arc<SourceFile>>,
-    by_id: DashMap<FileId, Arc<SourceFile>>,
+    by_path: ByPath<Arc<SourceFile>>,
+    by_id: DashMap<FileId, Arc<SourceFile>, FxBuildHasher>,
 }
 
 impl Sources {
     pub fn new(store: Arc<FileStore>, overlays: impl IntoIterator<Item = Arc<SourceFile>>) -> Sources {
         let overlays: FxHashMap<_, _> = overlays.into_iter().map(|file| (file.path.clone(), file)).collect();
         let by_id = overlays.values().map(|file| (file.id, file.clone())).collect();
-        Sources { store, overlays, by_path: DashMap::new(), by_id }
+        Sources { store, overlays, by_path: ByPath::default(), by_id }
     }
 
     /// The same files, but for these new texts.
@@ -84,18 +107,20 @@ impl Sources {
     }
 
     pub fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
-        if let Some(file) = self.overlays.get(path).cloned().or_else(|| Some(self.by_path.get(path)?.clone())) {
+        if let Some(file) =
+            self.overlays.get(path).cloned().or_else(|| Some(self.by_path.get(path.as_os_str())?.clone()))
+        {
             return Ok(file);
         }
-        let real = canonical(path);
-        let file = self.overlays.get(&real).cloned().map_or_else(|| self.store.read(&real), Ok)?;
+        let real = self.store.canonical(path);
+        let file = self.overlays.get(&*real).cloned().map_or_else(|| self.store.read(&real), Ok)?;
         let file = self.by_id.entry(file.id).or_insert(file).clone();
-        self.by_path.insert(path.to_owned(), file.clone());
+        self.by_path.insert(path.into(), file.clone());
         Ok(file)
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
-        self.overlays.contains_key(path) || self.by_path.contains_key(path) || path.is_file()
+        self.overlays.contains_key(path) || self.by_path.contains_key(path.as_os_str()) || path.is_file()
     }
 
     /// A file that this analysis has read.
