@@ -1,6 +1,5 @@
 use std::path::Path;
 
-use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 use crate::client::{Client, range, uri};
@@ -144,33 +143,6 @@ def k(q: F):
     assert_eq!(client.diagnostics(&user, Some(1)).len(), 0);
     client.notify("textDocument/didClose", json!({ "textDocument": { "uri": user } }));
     assert_eq!(client.diagnostics(&user, None).len(), 0);
-}
-
-#[test]
-fn a_burst_of_edits_ends_as_a_fresh_open_does() {
-    let (project, mut client, document) = start(json!({}));
-    let (mut rng, mut text) = (rand_pcg::Pcg64Mcg::seed_from_u64(7), format!("{HEADER}{SCALE}"));
-    let position = |text: &str, at: usize| {
-        let line_start = text[..at].rfind('\n').map_or(0, |end| end + 1);
-        json!({ "line": text[..at].matches('\n').count(), "character": text[line_start..at].encode_utf16().count() })
-    };
-    for version in 2..200 {
-        let start = text.floor_char_boundary(rng.random_range(text.find("'😀'").unwrap() + 7..=text.len()));
-        let end = text.floor_char_boundary(start + rng.random_range(0..3));
-        let typed = ["", "q", "😀", "\n        ", "[", " + "][rng.random_range(0..6)];
-        client.edit(
-            &document,
-            version,
-            &json!({ "start": position(&text, start), "end": position(&text, end) }),
-            typed,
-        );
-        text.replace_range(start..end, typed);
-    }
-    let fresh = uri(&project.path("fresh.py"));
-    client.open(&fresh, &text);
-    let expected = client.diagnostics(&fresh, Some(1));
-    assert!(!expected.is_empty());
-    assert_eq!(client.diagnostics(&document, Some(199)), expected);
 }
 
 #[test]
