@@ -7,7 +7,7 @@ use rand_pcg::Pcg64;
 use super::compiled_executors;
 use crate::project::{Done, Project};
 
-const SIGNATURE: &str = "def k(a: F, b: F, c: Field[np.float32], s: Field[IJ, float], z: Field[K, float], out: F, acc: F, top: Field[IJ, float], w: float):\n";
+const SIGNATURE: &str = "def k(a: F, b: F, c: Field[np.float32], s: Field[IJ, float], z: Field[K, float], out: F, acc: F, top: Field[IJ, float], w: float, on: bool):\n";
 /// Each interval has the least and the most offset in K that stays in the domain.
 const SPLITS: [&[(&str, i64, i64)]; 6] = [
     &[("...", 0, 0)],
@@ -95,7 +95,11 @@ impl Generator {
             0..2 => {
                 let other = self.targets.iter().find(is_temporary).filter(|_| is_temporary(&&self.own[0]));
                 self.own.extend(other.cloned());
-                let condition = self.read();
+                let condition = format!(
+                    "{}{}",
+                    ["", "", "on and ", "not on or K > 2 and "].choose(&mut self.random).unwrap(),
+                    self.read()
+                );
                 self.line(3, &format!("if {condition} > 0.4567:"));
                 (0..2).for_each(|_| self.assignment(4));
                 if self.random.random() {
@@ -158,15 +162,17 @@ fn draw(seed: u64) -> (String, String, String) {
         [*[1, 7, 45, 70].choose(random).unwrap(), random.random_range(1..14), random.random_range(4..10)];
     let [i, j, k] = domain.map(|size| random.random_range(1..=size.min(8)));
     let blocks = [String::new(), format!("--block {i},{j},{k}"), format!("--block {},{j}/{},1", domain[0], domain[0])];
-    let flags =
-        format!("--domain {},{},{} --verify --repeat 1 --rtol 1e-6 --atol 1e-6", domain[0], domain[1], domain[2]);
+    let flags = format!(
+        "--domain {},{},{} --arg on=True --verify --repeat 1 --rtol 1e-6 --atol 1e-6",
+        domain[0], domain[1], domain[2]
+    );
     (own.text, flags, blocks.choose(random).unwrap().clone())
 }
 
 #[test]
 fn random_stencils_agree_with_the_interpreter() {
     let number = |name, usual| std::env::var(name).map_or(usual, |text: String| text.parse().unwrap());
-    let (first, count, mut compared) = (number("HALOSCOPE_FIRST_SEED", 0), number("HALOSCOPE_SEEDS", 24), 0);
+    let (first, count, mut compared) = (number("HALOSCOPE_FIRST_SEED", 0), number("HALOSCOPE_SEEDS", 48), 0);
     for seed in first..first + count {
         let (source, flags, blocks) = draw(seed);
         let project = Project::new(&source);
@@ -176,7 +182,7 @@ fn random_stencils_agree_with_the_interpreter() {
         compared += 1;
         // The devices share a schedule and build slowly, so they take turns.
         let executors = compiled_executors().into_iter().enumerate();
-        for (_, executor) in executors.filter(|(at, _)| *at == 0 || seed % 4 == *at as u64) {
+        for (_, executor) in executors.filter(|(at, _)| *at == 0 || compared % 4 == *at as u64) {
             let done = Done::of(&mut project.launch(&executor, &format!("k.py {flags} {blocks}")));
             assert_eq!(
                 done.status, 0,
@@ -185,6 +191,6 @@ fn random_stencils_agree_with_the_interpreter() {
             );
         }
     }
-    println!("compared {compared} of {count}");
-    assert!(2 * compared > count, "only {compared} of {count} stencils were valid");
+
+    assert!(4 * compared > count, "only {compared} of {count} stencils were valid");
 }

@@ -145,3 +145,44 @@ fn a_stack_mod_that_exists_is_used() {
     assert_eq!(moved(&program.transform(&[""])), "k.z");
     assert_eq!(program.text("out/stack_mod.F90"), own);
 }
+
+#[test]
+fn threads_that_do_not_wait_for_each_other_share_no_slot() {
+    let rounds =
+        "!$omp parallel private(t)\n do t = 0, 2\n!$omp do\n do b = 1, 2\n call k(np, nl, f(:, :, 2*t + b))\n end do
+!$omp end do nowait\n end do\n!$omp end parallel";
+    assert_eq!(Program::with(KERNEL, rounds).transform(&["-fopenmp"])["slot"], "thread");
+    let later = Program::with(KERNEL, &format!("!$acc parallel loop async(1)\n {LOOP}\n!$acc wait(1)"));
+    assert_eq!(moved(&later.transform(&["-fopenacc"])), "k.z");
+    let driver = later.text("out/drivers.F90").to_lowercase();
+    assert!(driver.find("!$acc wait").unwrap() < driver.find("deallocate").unwrap(), "{driver}");
+}
+
+#[test]
+fn an_array_that_a_task_copies_stays() {
+    let kernel =
+        "subroutine k(n, m, p)\n real(8) p(n, m), z(n, m)\n z = p\n!$omp task\n z = z + 1\n p = z\n!$omp end task
+!$omp taskwait\n p = p + z\nend subroutine\n";
+    assert!(reason(&Program::with(kernel, LOOP).transform(&["-fopenmp"]), "z").contains("task"));
+}
+
+#[test]
+fn a_compilers_directive_stays_with_its_loop_and_its_modules_need_no_source() {
+    let program = Program::with(&format!("use omp_lib\ncontains\n{KERNEL}"), &format!("!GCC$ ivdep\n {LOOP}"));
+    assert_eq!(moved(&program.transform(&["-fopenmp"])), "k.z");
+    assert!(program.text("out/drivers.F90").contains("!GCC$ ivdep\n do b"));
+}
+
+#[test]
+fn a_size_is_not_computed_for_a_loop_that_never_runs() {
+    let body = "t = nb - 6\n do b = 1, t\n call k(np, nl/t, f(:, :, b))\n end do";
+    Program::with(KERNEL, body).transform(&[""]);
+}
+
+#[test]
+fn a_callee_that_reshapes_the_rows_ends_the_sharing_of_a_slot() {
+    let body = "!$acc parallel loop gang\n do b = 1, nb\n!$acc loop vector\n do i = 1, np\n call k(np, i, f(:, 1, b))\n end do\n end do";
+    let kernels = "subroutine k(n, i, p)\n real(8) p(n), z(n, 2)\n!$acc routine seq\n call s(n, i, z)\n z(i, 1) = p(i)
+ p(i) = 2*z(i, 1)\nend subroutine\nsubroutine s(n, i, q)\n real(8) q(n/2, 2)\n!$acc routine seq\n if (i <= n/2) q(i, 2) = 0\nend subroutine\n";
+    assert_eq!(Program::with(kernels, body).transform(&["-fopenacc"])["slot"], "iteration");
+}

@@ -15,8 +15,20 @@ const FLAGS: [&str; 8] =
     ["-std=c11", "-O2", "-shared", "-fPIC", "-fwrapv", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"];
 /// Tried in turn: for gcc, for clang, and for a compiler that lacks OpenMP or cannot tune for its host.
 const OPTIONAL_FLAGS: [&[&str]; 6] = [
-    // These passes would put back the branches that the schedule took out of the vector loops.
-    &["-fopenmp", "-march=native", "-fno-tree-sink", "-fno-thread-jumps", "-fno-tree-pre"],
+    &[
+        "-fopenmp",
+        "-march=native",
+        // These passes would put back the branches that the schedule took out of the vector loops.
+        "-fno-tree-sink",
+        "-fno-thread-jumps",
+        "-fno-tree-pre",
+        // A sine and a cosine would be joined into a call that has no vector form.
+        "-fno-builtin-cos",
+        "-fno-builtin-cosf",
+        // These shorten the build of a large kernel.
+        "-fira-region=one",
+        "--param=vect-epilogues-nomask=0",
+    ],
     &["-fopenmp", "-march=native", "-fveclib=libmvec"],
     &["-fopenmp", "-march=native"],
     &["-fopenmp"],

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use haloscope_ir::{BinaryOp, DType, Scalar, VarId};
+use haloscope_ir::{BinaryOp, DType, Scalar, UnaryOp, VarId};
 use rustc_hash::FxHashMap;
 
 use crate::plan::{Expr, ExprKind, Function, Hints, Loop, Mode, Part, Plan, Stmt};
@@ -30,7 +30,8 @@ pub(super) fn fits(body: &[Stmt]) -> bool {
 /// Puts an independent loop whose body [`fits`] on the lanes.
 pub(super) fn vectorize(plan: &mut Plan, own: &mut Loop, cells: Cells) {
     own.mode = Mode::Lanes(Hints::default());
-    let mut graph = Graph { cells, nodes: Vec::new(), numbers: FxHashMap::default(), is_doubtful: false };
+    let mut graph =
+        Graph { cells, counter: own.counter, nodes: Vec::new(), numbers: FxHashMap::default(), is_doubtful: false };
     let mut state = State::default();
     for &(var, _) in &own.reductions {
         state.scalars.insert(var, graph.value(&plan.scalar(var), &state));
@@ -47,6 +48,8 @@ type NodeId = usize;
 struct Node {
     shell: Expr,
     operands: Vec<NodeId>,
+    /// It differs from one iteration to the next.
+    varies: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +68,7 @@ struct State {
 
 struct Graph {
     cells: Cells,
+    counter: VarId,
     nodes: Vec<Node>,
     numbers: FxHashMap<(std::mem::Discriminant<ExprKind>, u64, DType, Vec<NodeId>), NodeId>,
     /// The order of a store and a later access may matter.
@@ -91,7 +95,9 @@ impl Graph {
         let key = (std::mem::discriminant(&shell.kind), detail, shell.dtype, operands.clone());
         *self.numbers.entry(key).or_insert_with(|| {
             shell.operands_mut().into_iter().for_each(|operand| *operand = placeholder(operand.dtype));
-            self.nodes.push(Node { shell, operands });
+            let is_counter = matches!(shell.kind, ExprKind::Scalar(var) if var == self.counter);
+            let varies = is_counter || operands.iter().any(|&operand| self.nodes[operand].varies);
+            self.nodes.push(Node { shell, operands, varies });
             self.nodes.len() - 1
         })
     }
@@ -105,7 +111,41 @@ impl Graph {
             return then;
         }
         let arm = placeholder(self.nodes[then].shell.dtype);
+        // gcc vectorizes logic on masks, but no select between them.
+        if arm.dtype == DType::Bool {
+            let not = Expr { dtype: DType::Bool, kind: ExprKind::Unary(UnaryOp::Not, Box::new(arm)) };
+            let opposite = self.node(not, vec![condition]);
+            let sides =
+                [(condition, then), (opposite, otherwise)].map(|(when, own)| self.logic(Function::BitAnd, when, own));
+            return self.logic(Function::BitOr, sides[0], sides[1]);
+        }
+        let condition = if arm.dtype == DType::Int64 { condition } else { self.mask(condition, &[then, otherwise]) };
         self.node(placeholder(DType::Bool).select(arm.clone(), arm), vec![condition, then, otherwise])
+    }
+
+    fn logic(&mut self, function: Function, left: NodeId, right: NodeId) -> NodeId {
+        let neutral = self.truth(function == Function::BitAnd);
+        let decisive = self.truth(function != Function::BitAnd);
+        match [left, right] {
+            [own, other] | [other, own] if other == neutral => own,
+            _ if left == decisive || right == decisive => decisive,
+            _ => {
+                let operands = vec![self.mask(left, &[right]), self.mask(right, &[left])];
+                self.node(placeholder(DType::Bool).function(function, placeholder(DType::Bool)), operands)
+            }
+        }
+    }
+
+    /// gcc makes a mask only from a comparison, so a truth that is the same in all lanes is made one where it meets values that are not.
+    fn mask(&mut self, truth: NodeId, partners: &[NodeId]) -> NodeId {
+        let is_comparison = matches!(self.nodes[truth].shell.kind, ExprKind::Binary(op, ..) if op.is_comparison());
+        if is_comparison || self.nodes[truth].varies || !partners.iter().any(|&other| self.nodes[other].varies) {
+            return truth;
+        }
+        let [counter, always, never] =
+            [self.counter.into(), i64::MAX.into(), i64::MIN.into()].map(|own| self.node(own, Vec::new()));
+        let limit = self.select(truth, always, never);
+        self.node(Expr::from(0).binary(BinaryOp::Less, 0), vec![counter, limit])
     }
 
     fn element(&mut self, array: VarId, index: NodeId, dtype: DType) -> NodeId {
@@ -132,8 +172,9 @@ impl Graph {
             }
             ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), ..) => {
                 let function = if op == BinaryOp::And { Function::BitAnd } else { Function::BitOr };
-                self.node(placeholder(DType::Bool).function(function, placeholder(DType::Bool)), operands)
+                self.logic(function, operands[0], operands[1])
             }
+            ExprKind::Select(_) => self.select(operands[0], operands[1], operands[2]),
             _ => self.node(expr.clone(), operands),
         }
     }

@@ -47,3 +47,17 @@ fn what_depends_on_sizes_or_steps_is_left_alone() {
     check("w(n + 1:n) = 0\n call elsewhere(w(n + 1))");
     crate::fixture::check("subroutine k(x)\n real, intent(out) :: x(1)\n x(2) = 0\n end");
 }
+
+#[test]
+fn an_allocatable_has_the_bounds_that_it_was_last_given() {
+    let with = |body: &str| check(&format!("real, allocatable :: y(:), x(:)\n allocate (y(2), x(5))\n {body}"));
+    with("y = [y, 1.0]\n s = y(3)");
+    with("call move_alloc(x, y)\n s = y(5)");
+    with("y = 0.0\n s = y(3) !: out-of-bounds y");
+}
+
+#[test]
+fn a_wrong_number_of_subscripts() {
+    check_body("invalid-construct", "s = a(1) !: invalid-construct a");
+    check_body("invalid-construct", "s = a(1, 1) + v(1)");
+}

@@ -49,3 +49,8 @@ fn an_index_from_a_structure_of_unknown_type_varies() {
     let source = "subroutine k(n, u)\n use elsewhere, only: blocks\n real :: u(n)\n!$omp parallel do private(i)\n do j = 1, n\n i = blocks%index(j)%first\n u(i) = u(i) + 1\n end do\n end";
     crate::fixture::check_rules(source, |rule| rule == "data-race");
 }
+
+#[test]
+fn a_work_array_for_each_thread_is_no_race() {
+    check("!$omp parallel do private(p)", "p = omp_get_thread_num() + 1\n z(:, p) = a(:, j)\n b(:, j) = z(:, p)");
+}

@@ -51,3 +51,8 @@ fn a_callee_reads_what_it_is_given() {
     let add = "subroutine add(x)\n real, intent(inout) :: x\n x = x + 1\n end";
     fixture::check(&format!("subroutine k()\n real :: t\n call add(t) !: uninitialized-read t\n end\n{add}"));
 }
+
+#[test]
+fn a_read_under_the_mask_of_its_write() {
+    check("where (a > 0) z = 1\n where (a > 0) b = z");
+}

@@ -3,6 +3,7 @@
 mod fuse;
 mod homes;
 mod inline;
+mod levels;
 mod nests;
 mod rename;
 mod tiles;
@@ -67,7 +68,8 @@ impl Arrangement {
 
 pub(super) fn loops(schedule: &mut Schedule, plan: &Plan, levels: i64, target: Target) -> Vec<Stmt> {
     let (steps, originals) = (Step::all(plan, levels), plan.var_ids().collect());
-    let stages = Stages { plan: schedule.plan.clone(), steps, levels, originals };
+    let mut stages = Stages { plan: schedule.plan.clone(), steps, levels, originals };
+    levels::prove(&mut stages);
     let fusion = match target {
         Target::Processor { nesting } => match Arrangement::of(stages.clone(), Fusion::Tiles) {
             Some(arrangement) => return tiles::loops(schedule, &arrangement, nesting),

@@ -26,6 +26,9 @@ pub(crate) struct Tiling {
 /// A row of any type starts on a cache line if it starts at a multiple of this.
 const ALIGNED: i64 = LINE as i64 / 4;
 
+/// In statements. A longer loop waits for arithmetic and not for memory, and hints would double its build.
+const LONGEST_HINTED: usize = 150;
+
 struct Tiler<'a> {
     writer: Writer<'a>,
     /// The first index and the end of the current tile.
@@ -154,7 +157,7 @@ impl Tiler<'_> {
                 [first.max(low - below), end.min(high + above)]
             });
             let mut row = self.writer.row(schedule, nest, columns);
-            if nest.shape.fits_lanes && self.is_main(nest) {
+            if nest.shape.fits_lanes && self.is_main(nest) && row.body.len() <= LONGEST_HINTED {
                 let streamed = self.streamed(schedule, nest, &row);
                 let (mut prefetched, used) =
                     (self.prefetched(pass, at, &streamed), Usage::of(&row.body, &schedule.plan));
