@@ -35,7 +35,7 @@ fn each_launch_rules_example_has_its_finding_and_the_fix_has_none() {
             examples += 1;
         }
     }
-    assert_eq!(examples, 7);
+    assert_eq!(examples, 8);
 }
 
 #[test]

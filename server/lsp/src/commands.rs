@@ -156,7 +156,8 @@ fn summary(answer: &Value) -> (MessageType, String) {
     let outputs = answer["outputs"].as_object().into_iter().flatten();
     let nan: Vec<_> =
         outputs.filter(|(_, summary)| summary["nan"] != 0).map(|(name, _)| format!("; {name} holds NaN")).collect();
-    let size = format!("{}×{}×{}", domain[0], domain[1], domain[2]);
+    let sizes: Vec<_> = domain.as_array().into_iter().flatten().map(Value::to_string).collect();
+    let size = if sizes.is_empty() { "one point".to_owned() } else { sizes.join("×") };
     (
         MessageType::INFO,
         format!("{kernel} ran on {executor} in {milliseconds:.3} ms ({size}, {bandwidth:.1} GB/s){}", nan.concat()),

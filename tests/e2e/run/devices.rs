@@ -1,9 +1,10 @@
 //! Finding and choosing devices, and what happens without one.
 
 use std::fs;
+use std::process::Command;
 
 use super::{SMOOTH_AND_SOLVE, host_driver};
-use crate::project::{Done, Project};
+use crate::project::{Done, Project, repository};
 
 #[track_caller]
 fn assert_unusable(done: Done, cause: &str) {
@@ -62,6 +63,18 @@ fn too_little_memory_on_the_device_is_a_refusal() {
         assert!(refusal["diagnostics"][0]["message"].as_str().unwrap().contains(cause), "{refusal}");
         assert!(!project.path("out").exists());
     }
+}
+
+#[test]
+fn a_device_with_no_float64_runs_only_what_needs_none() {
+    let single = "def single(a: Field[np.float32]):\n    with computation(PARALLEL), interval(...):\n        a *= a\n";
+    let project = Project::new(&format!("{SMOOTH_AND_SOLVE}{single}"));
+    let (mut compiler, library) = (Command::new("cc"), project.path("single.so"));
+    compiler.arg(repository().join("tests/gpu/without_float64.c")).arg("-o").arg(&library);
+    assert!(compiler.args(["-shared", "-fPIC", "-Wl,--no-as-needed", "-l:libOpenCL.so.1"]).status().unwrap().success());
+    let run = |arguments| Done::of(project.launch("opencl", arguments).env("OPENCL_DYLIB_PATH", &library));
+    assert_unusable(run("k.py --kernel k"), "has no float64, which `k` computes in");
+    assert_eq!(run("k.py --kernel single --verify").json(0)["executor"], "opencl");
 }
 
 /// Oclgrind's launcher misses a library that is loaded at run time, so it is named as the only driver.

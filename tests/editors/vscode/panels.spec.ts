@@ -109,7 +109,7 @@ test("a lens runs a kernel with the chosen executor and domain", async ({ code }
   const panel = await code.panel("run");
   await expect(panel.getByRole("region", { name: "Executor" })).toContainText("cpu");
   await expect(panel.getByRole("region", { name: "Median time" })).toContainText(/\d [µm]s/);
-  await expect(panel.getByRole("region", { name: "Bandwidth" })).toContainText(/\d GB\/s.*48 × 48 × 40/);
+  await expect(panel.getByRole("region", { name: "Bandwidth" })).toContainText(/\d GB\/s.*% .*48 × 48 × 40/);
   await expect(panel.getByRole("status")).toContainText("out matches interp in all 92,160 values");
   const heatMap = panel.getByRole("img", { name: "Heat map of out" });
   const colours = await heatMap.evaluate((canvas: HTMLCanvasElement) => {

@@ -51,6 +51,7 @@
 ---@field median_ms number
 ---@field min_ms number
 ---@field gb_per_s? number
+---@field bandwidth_share? number
 ---@field seed integer
 ---@field generated { fields: string[], scalars: table<string, number> }
 ---@field outputs table<string, { min?: number, max?: number, mean?: number, nan: integer }>

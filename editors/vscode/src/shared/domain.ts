@@ -13,6 +13,6 @@ export function parseDomain(text: string): Triple | null | undefined {
   return words.length === 3 && words.every(isSize) ? (words.map(Number) as Triple) : undefined;
 }
 
-export function domainText(domain: Triple | null): string {
+export function domainText(domain: readonly number[] | null): string {
   return domain?.join(" × ") ?? "";
 }

@@ -91,12 +91,13 @@ export interface Refusal {
 export interface RunReport {
   executor: string;
   device: string;
-  domain: Triple;
+  domain: number[];
   cached: boolean;
   build_ms: number;
   median_ms: number;
   min_ms: number;
   gb_per_s: number | null;
+  bandwidth_share: number | null;
   seed: number;
   generated: { fields: string[]; scalars: Record<string, number> };
   built_at: Place | null;

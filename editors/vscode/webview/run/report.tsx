@@ -6,7 +6,8 @@ import { Findings } from "./findings";
 import { HeatMap } from "./heat-map";
 
 export function Report({ report }: { report: RunReport }) {
-  const { comparisons = [], gb_per_s } = report;
+  const { comparisons = [], gb_per_s, bandwidth_share } = report;
+  const share = bandwidth_share === null ? "" : `${(100 * bandwidth_share).toFixed(0)}% of a plain copy, `;
   return (
     <>
       <div class="tiles">
@@ -15,7 +16,7 @@ export function Report({ report }: { report: RunReport }) {
         <Tile
           label="Bandwidth"
           value={gb_per_s === null ? "–" : `${number(gb_per_s, 3)} GB/s`}
-          detail={`on ${domainText(report.domain)}`}
+          detail={`${share}on ${domainText(report.domain) || "one point"}`}
         />
         {report.executor !== "interp" && (
           <Tile

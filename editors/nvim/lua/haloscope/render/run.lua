@@ -46,6 +46,9 @@ local function add_report(page, launch, report)
   end
   rows[#rows + 1] = { 'build', ('%.0f ms%s'):format(report.build_ms, report.cached and ' (cached)' or '') }
   local bandwidth = report.gb_per_s and (', %.1f GB/s'):format(report.gb_per_s) or ''
+  if report.bandwidth_share then
+    bandwidth = bandwidth .. (' (%.0f%% of a plain copy)'):format(100 * report.bandwidth_share)
+  end
   rows[#rows + 1] = { 'time', ('%.3f ms median, %.3f ms least%s'):format(report.median_ms, report.min_ms, bandwidth) }
   for name, output in vim.spairs(report.outputs) do
     local text = ('%s: min %s, max %s, mean %s'):format(
