@@ -4,6 +4,7 @@ mod cells;
 mod conditions;
 mod config;
 mod effects;
+pub mod exact;
 mod extents;
 mod facts;
 mod footprint;

@@ -2,6 +2,7 @@
 
 mod configurations;
 mod constant;
+mod exact;
 mod index;
 pub mod intrinsics;
 mod lookup;
@@ -14,6 +15,7 @@ mod types;
 pub mod unit;
 
 pub use configurations::{Configurations, Uncovered};
+pub use exact::Exact;
 pub use index::Search;
 pub use lookup::{Entity, ScopeRef};
 pub use lower::{CallSite, Dispatch, Lowered};

@@ -25,8 +25,9 @@ use serde::Serialize;
 pub use finding::{Finding, Place, Related, relative_to_current_folder};
 pub use fix::Fix;
 pub use fix_all::{Fixed, Reach};
-pub use fortran::{Driver, StackFailure, StackReport, Transformed};
+pub use fortran::{Driver, Procedure, StackFailure, StackReport, Transformed};
 pub use haloscope_analysis::{AccessKind, Footprint};
+pub use haloscope_fortran::Exact;
 pub use haloscope_grammars::{
     FIXED_FORM_EXTENSIONS, FREE_FORM_EXTENSIONS, INCLUDE_EXTENSIONS, Language, has_extension,
 };
@@ -54,7 +55,7 @@ impl<T> Versioned<T> {
 /// The stack that a thread needs to analyze anything within the limits. Little of it is ever touched.
 pub const STACK_BYTES: usize = 256 << 20;
 
-pub static RULES: [&Rule; 21] = [
+pub static RULES: [&Rule; 22] = [
     &front_end::SYNTAX_ERROR,
     &front_end::NOT_ANALYZED,
     &front_end::INVALID_CONSTRUCT,
@@ -76,6 +77,7 @@ pub static RULES: [&Rule; 21] = [
     &launch::SHAPE_MISMATCH,
     &launch::DTYPE_MISMATCH,
     &launch::INVALID_RANGE,
+    &launch::INVALID_BLOCK_SIZE,
 ];
 
 /// As [`Workspace::discover`], with the process's environment, and with the names of rules checked.
@@ -213,9 +215,10 @@ impl Analysis {
         self.stencils.iter().map(|stencil| &stencil.variants[..])
     }
 
-    /// The name of the one at `range`, and its line.
+    /// The name of the kernel at `range`, and its line, unless it is a routine that no executor takes.
     pub fn runnable_at(&self, range: Range<usize>) -> Option<(&str, usize)> {
-        let kernel = &self.stencil_at(range)?.variants[0].kernel;
+        let stencil = self.stencil_at(range.clone()).map(|stencil| &stencil.variants[0].kernel);
+        let kernel = stencil.or_else(|| self.runnable_routine_at(self.file.span(range)))?;
         Some((&kernel.name, self.file.line_of(kernel.name_span.range().start)))
     }
 

@@ -11,7 +11,6 @@ pub struct Symbol {
     pub language: &'static str,
     pub range: Range<usize>,
     pub name_range: Range<usize>,
-    pub can_run: bool,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -33,7 +32,6 @@ impl Analysis {
             language,
             range: kernel.span.range(),
             name_range: kernel.name_span.range(),
-            can_run: language == "gtscript",
         })
         .collect()
     }

@@ -4,6 +4,7 @@ mod control;
 mod declaration;
 mod diagnostic;
 mod dtype;
+pub mod exact;
 mod expr;
 mod grid;
 mod kernel;

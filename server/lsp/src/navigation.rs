@@ -58,9 +58,9 @@ impl Document {
         let lenses = |symbol: &Symbol| {
             let (name, line) = (&symbol.name, self.file.line_of(symbol.name_range.start));
             let has_namesake = symbols.iter().filter(|other| other.name == *name).count() > 1;
-            let run = symbol
-                .can_run
-                .then(|| run_command("Run".to_owned(), &self.uri, name, has_namesake.then_some(line), None));
+            let run = analysis
+                .runnable_at(symbol.name_range.clone())
+                .map(|_| run_command("Run".to_owned(), &self.uri, name, has_namesake.then_some(line), None));
             let stack = analysis.stack_line(symbol.name_range.clone()).map(|line| {
                 let argument = json!({ "uri": self.uri, "line": line });
                 Command::new("Move temporaries to the stack".to_owned(), STACK.to_owned(), Some(vec![argument]))

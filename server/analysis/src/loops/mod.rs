@@ -5,7 +5,7 @@
 
 mod calls;
 mod definitions;
-mod linear;
+pub(crate) mod linear;
 mod reach;
 pub mod rules;
 mod summary;

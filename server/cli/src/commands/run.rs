@@ -5,8 +5,8 @@ use std::process::Stdio;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use haloscope_exec::{Executor, Failure, Input, Options, RUN_FAILED, Report, Tolerance};
-use haloscope_ide::{Analysis, Finding, Host, Language, Place, STACK_BYTES, Variant, workspace_of};
+use haloscope_exec::{Blocks, Executor, Failure, Input, Options, Plan, RUN_FAILED, Report, Setup, Tolerance};
+use haloscope_ide::{Analysis, Exact, Finding, Host, Language, Place, Procedure, STACK_BYTES, Variant, workspace_of};
 use haloscope_ir::{Diagnostic, Kernel, Scalar};
 use serde::Serialize;
 use serde_json::json;
@@ -17,6 +17,7 @@ use crate::child::{self, Job};
 use crate::{Outcome, Status, output, render};
 
 const DEFAULT_REPEAT: u32 = 3;
+const DEFAULT_TUNING_SECONDS: f64 = 2.0;
 
 pub fn run(args: RunArgs) -> Outcome {
     let job = Job { args, overlays: Vec::new(), folders: Vec::new() };
@@ -54,33 +55,49 @@ fn analyze(job: &Job, kernel: Option<&str>) -> Result<Analysis, String> {
 struct Subject<'a> {
     args: &'a RunArgs,
     analysis: &'a Analysis,
-    variant: &'a Variant,
+    source: Source<'a>,
     /// Where this variant is built, if the kernel is also built differently.
     site: Option<Place>,
+}
+
+enum Source<'a> {
+    Stencil(&'a Variant),
+    Routine(Procedure<'a>, Box<Exact>),
+}
+
+/// A kernel of the file.
+#[derive(Clone, Copy)]
+enum Candidate<'a> {
+    Stencil(&'a [Variant]),
+    Routine(Procedure<'a>),
 }
 
 impl<'a> Subject<'a> {
     fn choose(job: &'a Job, analysis: &'a Analysis) -> Result<Subject<'a>, String> {
         let args = &job.args;
-        let line = |variants: &[Variant]| analysis.place(variants[0].kernel.name_span).line;
-        let found: Vec<_> =
-            analysis.stencils().filter(|variants| args.line.is_none_or(|wanted| line(variants) == wanted)).collect();
+        let line = |candidate: &Candidate<'_>| match candidate {
+            Candidate::Stencil(variants) => analysis.place(variants[0].kernel.name_span).line,
+            Candidate::Routine(routine) => analysis.place(routine.kernel().name_span).line,
+        };
+        let candidates = analysis.stencils().map(Candidate::Stencil).chain(analysis.routines().map(Candidate::Routine));
+        let found: Vec<_> = candidates.filter(|own| args.line.is_none_or(|wanted| line(own) == wanted)).collect();
         let problem = match (&found[..], &args.kernel, args.line) {
-            ([variants], ..) => {
+            (&[Candidate::Stencil(variants)], ..) => {
                 let can_run =
                     |variant: &&Variant| variant.kernel.gaps.is_empty() && Analysis::errors(variant).is_empty();
                 let variant = variants.iter().find(can_run).unwrap_or(&variants[0]);
                 let site = variant.site.filter(|_| variants.len() > 1).map(|site| analysis.place(site));
-                return Ok(Subject { args, analysis, variant, site });
+                return Ok(Subject { args, analysis, source: Source::Stencil(variant), site });
             }
-            ([], ..) if Language::of_path(&args.file) == Some(Language::Fortran) => {
-                "Fortran kernels cannot be run yet".to_owned()
+            (&[Candidate::Routine(routine)], ..) => {
+                let source = Source::Routine(routine, Box::new(routine.exact()));
+                return Ok(Subject { args, analysis, source, site: None });
             }
             ([], _, Some(line)) => format!("no such kernel starts on line {line}"),
             ([], Some(name), _) => no_such_kernel(name, &kernel_names(&analyze(job, None)?)),
             ([], None, _) => "there is no kernel in it".to_owned(),
             (_, Some(name), _) => {
-                let lines: Vec<_> = found.iter().map(|variants| line(variants).to_string()).collect();
+                let lines: Vec<_> = found.iter().map(|own| line(own).to_string()).collect();
                 format!("there is a `{name}` on each of the lines {}; choose one with --line", lines.join(", "))
             }
             (_, None, _) => {
@@ -91,19 +108,41 @@ impl<'a> Subject<'a> {
     }
 
     fn kernel(&self) -> &Kernel {
-        &self.variant.kernel
+        match &self.source {
+            Source::Stencil(variant) => &variant.kernel,
+            Source::Routine(_, exact) => &exact.outline,
+        }
+    }
+
+    fn plan(&self) -> Result<Plan, Failure> {
+        match &self.source {
+            Source::Stencil(variant) => Plan::of_stencil(&variant.kernel),
+            Source::Routine(_, exact) => Ok(Plan::of_routine(exact.routine.clone()?)),
+        }
+    }
+
+    fn setup(&self, options: &Options) -> Result<Setup, Failure> {
+        match &self.source {
+            Source::Stencil(variant) => Setup::of_stencil(&variant.kernel, options),
+            Source::Routine(_, exact) => Setup::of_routine(exact.routine.clone()?, options),
+        }
     }
 
     fn run(&self) -> Outcome {
         let options = options(self.args)?;
-        let errors = Analysis::errors(self.variant);
+        let (kernel, errors) = match self.source {
+            Source::Stencil(variant) => (&variant.kernel, Analysis::errors(variant)),
+            Source::Routine(routine, _) => (routine.kernel(), routine.errors()),
+        };
         if !errors.is_empty() {
-            return self.refuse(errors);
+            return self.refuse_with(self.findings_in(kernel, errors));
         }
         let done = if self.args.emit {
-            haloscope_exec::emit(self.kernel(), options.executor).map(|source| self.show_source(&source))
+            let source = self.plan().and_then(|plan| haloscope_exec::emit(&plan, options.executor));
+            source.map(|source| self.show_source(&source, options.executor))
         } else {
-            self.within_time(options).and_then(|report| report.write_outputs().map(|()| self.show(&report)))
+            let report = self.setup(&options).and_then(|setup| self.within_time(setup, options));
+            report.and_then(|report| report.write_outputs().map(|()| self.show(&report)))
         };
         done.unwrap_or_else(|failure| match failure {
             Failure::Refused(diagnostics) => self.refuse(diagnostics),
@@ -112,13 +151,13 @@ impl<'a> Subject<'a> {
     }
 
     /// A run that overstays is left behind, and ends with this process.
-    fn within_time(&self, options: Options) -> Result<Report, Failure> {
-        let ((sender, receiver), kernel) = (mpsc::channel(), self.kernel().clone());
+    fn within_time(&self, setup: Setup, options: Options) -> Result<Report, Failure> {
+        let (sender, receiver) = mpsc::channel();
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let started = thread.spawn(move || _ = sender.send(haloscope_exec::run(&kernel, &options)));
+        let started = thread.spawn(move || _ = sender.send(haloscope_exec::run(&setup, &options)));
         started.map_err(|error| Failure::Unusable(format!("cannot start a thread: {error}")))?;
         let seconds = self.args.timeout.unwrap_or(f64::INFINITY);
-        receiver.recv_timeout(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)).unwrap_or_else(|error| {
+        receiver.recv_timeout(duration(seconds)).unwrap_or_else(|error| {
             let message = match error {
                 RecvTimeoutError::Timeout => format!("the run timed out after {seconds} s"),
                 RecvTimeoutError::Disconnected => "an internal error stopped the run".to_owned(),
@@ -128,14 +167,21 @@ impl<'a> Subject<'a> {
     }
 
     fn findings(&self, diagnostics: Vec<Diagnostic>) -> Vec<Finding> {
-        let mut findings =
-            diagnostics.into_iter().map(|diagnostic| self.analysis.finding(self.kernel(), diagnostic)).collect();
+        self.findings_in(self.kernel(), diagnostics)
+    }
+
+    /// `kernel` has the calls that the spans refer to.
+    fn findings_in(&self, kernel: &Kernel, diagnostics: Vec<Diagnostic>) -> Vec<Finding> {
+        let mut findings = diagnostics.into_iter().map(|own| self.analysis.finding(kernel, own)).collect();
         Finding::sort_and_merge(&mut findings);
         findings
     }
 
     fn refuse(&self, diagnostics: Vec<Diagnostic>) -> Outcome {
-        let findings = self.findings(diagnostics);
+        self.refuse_with(self.findings(diagnostics))
+    }
+
+    fn refuse_with(&self, findings: Vec<Finding>) -> Outcome {
         match self.args.format {
             Format::Json => output::json(&json!({ "diagnostics": findings }))?,
             Format::Text => output::print(&render::with_excerpts(&findings))?,
@@ -143,11 +189,12 @@ impl<'a> Subject<'a> {
         Ok(Status::Failure)
     }
 
-    fn show_source(&self, source: &str) -> Outcome {
+    fn show_source(&self, source: &str, executor: Executor) -> Outcome {
+        let executor = if executor == Executor::Auto { Executor::Cpu } else { executor };
         match self.args.format {
-            Format::Json => output::json(
-                &json!({ "kernel": self.kernel().name.as_str(), "executor": Executor::Cpu, "source": source }),
-            )?,
+            Format::Json => {
+                output::json(&json!({ "kernel": self.kernel().name.as_str(), "executor": executor, "source": source }))?
+            }
             Format::Text => output::print(source)?,
         }
         Ok(Status::Success)
@@ -177,6 +224,10 @@ impl<'a> Subject<'a> {
     }
 }
 
+fn duration(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)
+}
+
 fn options(args: &RunArgs) -> Result<Options, String> {
     let (mut origin, mut origins) = (None, Vec::new());
     for given in args.origins.iter().cloned() {
@@ -185,9 +236,12 @@ fn options(args: &RunArgs) -> Result<Options, String> {
             Origin::Of(name, own) => origins.push((name, own)),
         }
     }
+    let ignores_case = Language::of_path(&args.file) == Some(Language::Fortran);
+    let spelt = |name: &String| if ignores_case { name.to_lowercase() } else { name.clone() };
     let mut inputs: Vec<(String, Input)> = Vec::new();
     for (name, text) in &args.args {
-        if inputs.iter().any(|(other, _)| other == name) {
+        let name = spelt(name);
+        if inputs.iter().any(|(other, _)| *other == name) {
             return Err(format!("--arg gives `{name}` twice"));
         }
         inputs.push((
@@ -197,6 +251,7 @@ fn options(args: &RunArgs) -> Result<Options, String> {
     }
     Ok(Options {
         executor: args.executor.unwrap_or(Executor::Auto),
+        device: args.device.clone(),
         domain: args.domain,
         origin,
         origins,
@@ -204,21 +259,22 @@ fn options(args: &RunArgs) -> Result<Options, String> {
         out: args.out.clone(),
         repeat: args.repeat.unwrap_or(DEFAULT_REPEAT),
         threads: args.threads,
+        blocks: Blocks(args.blocks.iter().flat_map(|blocks| blocks.0.clone()).collect()),
+        autotune: args.autotune.then(|| duration(args.autotune_budget.unwrap_or(DEFAULT_TUNING_SECONDS))),
         seed: args.seed,
         verify: args.verify,
         slices: args.slices,
-        expected: args.expected.iter().map(|(name, path)| (name.clone(), path.into())).collect(),
+        expected: args.expected.iter().map(|(name, path)| (spelt(name), path.into())).collect(),
         tolerance: Tolerance { rtol: args.rtol, atol: args.atol, equal_nan: args.equal_nan },
     })
 }
 
 fn input(text: &str) -> Option<Input> {
     let number = text.trim().replace('_', "").to_lowercase();
-    let scalar = number
-        .parse()
-        .map(Scalar::Bool)
+    // Fortran's `.true.` and `1d-3` are taken too.
+    let scalar = (number.trim_matches('.').parse().map(Scalar::Bool))
         .or_else(|_| number.parse().map(Scalar::Int))
-        .or_else(|_| number.parse().map(Scalar::Float));
+        .or_else(|_| number.replace('d', "e").parse().map(Scalar::Float));
     let is_file = || number.ends_with(".npy") || std::path::Path::new(text).is_file();
     scalar.ok().map(Input::Scalar).or_else(|| is_file().then(|| Input::File(text.into())))
 }

@@ -95,10 +95,10 @@ impl<'p> Lowering<'p> {
                 operands.extend(values.into_iter().map(|value| value.expr));
                 Value::of(unknown("", operands, span), own)
             }
-            ExprKind::Array(items) | ExprKind::Other(items) => {
+            ExprKind::Array(items, _) | ExprKind::Other(items) => {
                 let values: Vec<_> = items.iter().map(|item| self.expression(item)).collect();
-                // A type before `::` is not kept, so the values tell little.
-                let own = Type { rank: matches!(expr.kind, ExprKind::Array(_)).then_some(1), ..Type::default() };
+                // A type before `::` is not looked at, so the values tell little.
+                let own = Type { rank: matches!(expr.kind, ExprKind::Array(..)).then_some(1), ..Type::default() };
                 Value::of(unknown("[]", values.into_iter().map(|value| value.expr).collect(), span), own)
             }
             ExprKind::Star => Value::of(unknown("*", Vec::new(), span), Type::default()),

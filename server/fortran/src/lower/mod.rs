@@ -15,6 +15,7 @@ use haloscope_ir::{self as ir, Diagnostic, Gap, GapKind, Kernel, Name, RoutineId
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::designator::Value;
+pub(crate) use self::target::Target;
 use crate::syntax::ScopeKind;
 use crate::unit::{FaultKind, Stmt};
 use crate::{Entity, ScopeRef};

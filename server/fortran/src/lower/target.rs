@@ -8,7 +8,7 @@ use crate::unit::Symbol;
 use crate::{Entity, ScopeRef, Type};
 
 #[derive(Clone)]
-pub(super) struct Target<'p> {
+pub(crate) struct Target<'p> {
     pub interface: Option<ScopeRef<'p>>,
     /// More than one where definitions are equally near.
     pub bodies: Vec<RoutineId>,
@@ -17,7 +17,7 @@ pub(super) struct Target<'p> {
     pub dispatch: Dispatch,
 }
 
-pub(super) enum Mismatch {
+pub(crate) enum Mismatch {
     TooMany,
     UnknownKeyword(Ident),
     Twice(Name),

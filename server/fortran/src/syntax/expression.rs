@@ -4,7 +4,7 @@ use haloscope_grammars::fortran::{List, Refusal, kind_of};
 use haloscope_ir::{Name, Span};
 use tree_sitter::Node;
 
-use super::{Cursor, Error, Parsed, skeleton};
+use super::{Category, Cursor, Error, Parsed, TypeSpec, skeleton};
 
 /// In lower case.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,7 +39,8 @@ pub enum ExprKind {
     Parenthesized(Box<Expr>),
     Section(Box<[Option<Expr>; 3]>),
     Star,
-    Array(Vec<Expr>),
+    /// With the type before its `::`, if it has one.
+    Array(Vec<Expr>, Option<Box<TypeSpec>>),
     ImpliedDo(Vec<Expr>, Box<Control>),
     /// A complex literal, an image selector and the like, with its operands.
     Other(Vec<Expr>),
@@ -103,7 +104,7 @@ impl Expr {
             ExprKind::Member(inner, _) | ExprKind::Unary(_, inner) | ExprKind::Parenthesized(inner) => vec![inner],
             ExprKind::Binary(_, left, right) => vec![left, right],
             ExprKind::Section(parts) => parts.iter().flatten().collect(),
-            ExprKind::Array(items) | ExprKind::Other(items) => items.iter().collect(),
+            ExprKind::Array(items, _) | ExprKind::Other(items) => items.iter().collect(),
             ExprKind::ImpliedDo(items, control) => items.iter().chain(control.bounds()).collect(),
         }
     }
@@ -162,6 +163,13 @@ impl Cursor<'_> {
         let name = self.name().map(|ident| ExprKind::Name(ident.name));
         let kind = name.or_else(|| self.number().map(|_| ExprKind::Number { digits: digits.into(), kind: None }))?;
         self.is_done().then_some(Expr { kind, span })
+    }
+
+    fn type_of_constructor(self) -> Option<Box<TypeSpec>> {
+        let opening = if self.starts_with("[") { 1 } else { 2 };
+        let (mut name, _) = self.part(opening..self.text().len()).split_once("::")?;
+        let derived = TypeSpec::plain(Category::Derived, name.span());
+        Some(Box::new(name.type_spec().ok().flatten().unwrap_or(derived)))
     }
 
     fn source(&self, node: Node<'_>) -> &str {
@@ -234,7 +242,7 @@ impl Cursor<'_> {
                 }
                 ExprKind::Section(section)
             }
-            ("array_literal", _) => ExprKind::Array(all(&parts)?),
+            ("array_literal", _) => ExprKind::Array(all(&parts)?, self.part(List::range(node)).type_of_constructor()),
             ("implied_do_loop_expression", [items @ .., control, _]) => {
                 let control = children(*control);
                 let mut bounds = all(&control[1..])?.into_iter();

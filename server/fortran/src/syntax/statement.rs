@@ -92,6 +92,8 @@ pub enum Head {
     Concurrent {
         controls: Vec<Control>,
         locals: Vec<Ident>,
+        /// Those of the locals that `REDUCE` names.
+        reduced: Vec<Ident>,
         is_forall: bool,
     },
     Associate(Vec<(Ident, Expr)>),
@@ -345,7 +347,7 @@ impl Cursor<'_> {
     }
 
     fn concurrent(&mut self, is_forall: bool) -> Parsed<(Head, Test)> {
-        let (mut controls, mut locals, mut mask) = (Vec::new(), Vec::new(), Test::Always);
+        let (mut controls, mut locals, mut reduced, mut mask) = (Vec::new(), Vec::new(), Vec::new(), Test::Always);
         for item in self.expect_group()?.after_colons().items() {
             let mut range = item;
             match range.name().filter(|_| !range.starts_with("==") && range.eat("=")) {
@@ -360,9 +362,10 @@ impl Cursor<'_> {
         while !is_forall && let Some(locality) = self.name() {
             let list = self.expect_group()?;
             let names = list.split_once(":").map_or(list, |(_, names)| names).names()?;
+            reduced.extend(names.iter().filter(|_| locality.name == "reduce").cloned());
             locals.extend(names.into_iter().filter(|_| locality.name != "shared" && locality.name != "default"));
         }
-        Ok((Head::Concurrent { controls, locals, is_forall }, mask))
+        Ok((Head::Concurrent { controls, locals, reduced, is_forall }, mask))
     }
 
     fn labels(self) -> Parsed<Vec<u32>> {

@@ -4,6 +4,7 @@ mod check;
 mod hover;
 mod inspect;
 mod navigation;
+mod run;
 mod stack;
 
 use std::sync::{Arc, PoisonError};
@@ -13,6 +14,7 @@ use haloscope_fortran::{Program, ScopeRef, Search};
 use haloscope_grammars::has_extension;
 use haloscope_ir::{RoutineId, Span};
 use haloscope_source::Workspace;
+pub use run::Procedure;
 pub use stack::{Driver, StackFailure, StackReport, Transformed};
 
 use crate::{Analysis, Snapshot};

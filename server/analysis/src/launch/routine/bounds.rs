@@ -5,7 +5,7 @@ use haloscope_ir::exact::{
 };
 use haloscope_ir::{BinaryOp, Diagnostic, Scalar, Span, UnaryOp, VarId};
 
-use super::ranges::{Mark, Ranges};
+use crate::exact::ranges::{Mark, Ranges};
 use crate::launch::{INVALID_RANGE, SHAPE_MISMATCH};
 use crate::rules::OUT_OF_BOUNDS;
 

@@ -1,7 +1,6 @@
 //! Holds a launch against a routine. The arrays come first, then the sizes that they imply, then the other scalars.
 
 mod bounds;
-mod ranges;
 mod sizes;
 
 use std::collections::BTreeMap;

@@ -312,7 +312,7 @@ impl<'p> Translator<'p> {
     }
 
     fn is_vector(&self, subscript: &Expr) -> bool {
-        matches!(subscript.kind, ExprKind::Array(_))
+        matches!(subscript.kind, ExprKind::Array(..))
             || self.value(subscript).is_some_and(|value| !value.extents.is_empty())
     }
 

@@ -14,7 +14,7 @@ const MAX_MAGNITUDE: i64 = 1 << 60;
 const FUEL: usize = 400;
 
 #[derive(Clone, Default)]
-pub(super) struct Ranges {
+pub(crate) struct Ranges {
     /// Outermost first, each with a limit of its absolute value.
     counters: Vec<(VarId, Option<i64>)>,
     facts: Vec<Fact>,
@@ -33,7 +33,7 @@ enum Fact {
 
 /// What was known at some point.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Mark {
+pub(crate) struct Mark {
     counters: usize,
     facts: usize,
 }
