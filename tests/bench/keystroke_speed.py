@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import json
+import os
 import statistics
 import sys
 from pathlib import Path
@@ -15,9 +16,9 @@ TURN = 25
 
 
 class Session:
-    def __init__(self, command: list[str], folders: list[Path], path: Path, seed: int) -> None:
+    def __init__(self, command: list[str], folder: Path, path: Path, seed: int) -> None:
         self.name = f"{Path(command[0]).name} on {path.name}"
-        self.client, self.path, self.keys = Client(command, folders), path, keystrokes(path, seed)
+        self.client, self.path, self.keys = Client(command, folder), path, keystrokes(path, seed)
         self.seconds: list[float] = []
         self.answers: set[str] = set()
         self.client.open(path)
@@ -43,13 +44,14 @@ def main() -> int:
     args = parser.parse_args()
     model, library, cloudsc = (args.corpus.resolve() / name for name in ("PyFV3", "NDSL-2024", "dwarf-p-cloudsc"))
     stencils, routine = model / "pyFV3/stencils/d_sw.py", cloudsc / "src/cloudsc_fortran/cloudsc.F90"
+    os.environ["PYTHONPATH"] = str(library)
     ours = [args.haloscope, "server"]
-    ruff = Session([f"{args.tools}/ruff", "server"], [model, library], stencils, args.seed)
+    ruff = Session([f"{args.tools}/ruff", "server"], model, stencils, args.seed)
     # Each with the largest ratio to Ruff that passes.
     limits = {
         ruff: 1.0,
-        Session(ours, [model, library], stencils, args.seed): 3.0,
-        Session(ours, [cloudsc], routine, args.seed): 10.0,
+        Session(ours, model, stencils, args.seed): 3.0,
+        Session(ours, cloudsc, routine, args.seed): 10.0,
     }
     for _ in range(args.keystrokes // TURN):
         for session in limits:

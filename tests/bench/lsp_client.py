@@ -19,13 +19,13 @@ class Keystroke:
 
 
 class Client:
-    def __init__(self, command: list[str], folders: list[Path]) -> None:
+    def __init__(self, command: list[str], folder: Path) -> None:
         self._server = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
         self._serial = 1
         capabilities: dict[str, Any] = {"textDocument": {"diagnostic": {}}}
-        listed = [{"uri": folder.as_uri(), "name": folder.name} for folder in folders]
+        listed = [{"uri": folder.as_uri(), "name": folder.name}]
         self._request("initialize", {"processId": None, "capabilities": capabilities, "workspaceFolders": listed})
         self._send({"method": "initialized", "params": {}})
 

@@ -25,7 +25,7 @@ def main() -> int:
     tree = args.tree.resolve()
     edited = tree / args.file
     sources = sorted(path for path in tree.rglob("*") if path.suffix.lower() in (".f90", ".f", ".py"))
-    client = Client([args.haloscope, "server"], [tree])
+    client = Client([args.haloscope, "server"], tree)
     for path in sources:
         client.open(path)
     for path in sources:

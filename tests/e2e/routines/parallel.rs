@@ -17,6 +17,14 @@ fn a_loop_is_parallel_only_where_that_is_proven() {
         (threads, "s = 0\n do i = 1, n\n s = 1 + s + b(i, 1)\n end do\n v(1) = s"),
         (threads, "do i = 2, n, 2\n v(i) = v(i-1)\n end do"),
         (threads, "do i = 1, n\n call column(b(i, :))\n end do"),
+        (
+            threads,
+            "real :: c(4)\n do i = 1, n\n c(1) = v(i)\n do j = 2, 4\n c(j) = c(j-1)\n end do\n v(i) = c(4)\n end do",
+        ),
+        (
+            serial,
+            "real :: c(4)\n do i = 1, n\n c(4) = v(i)\n do j = 2, 3\n c(j) = c(j-1)\n end do\n v(i) = c(3)\n c(1) = i\n end do",
+        ),
         (lanes, "do j = 2, m\n do i = 1, n\n b(i, j) = b(i, j-1) + 1\n end do\n end do"),
         (serial, "!$omp parallel do\n do i = 2, n\n v(i) = v(i-1)\n end do"),
         (serial, "do concurrent (i = 1:n-1)\n v(i) = v(i+1)\n end do"),
@@ -44,6 +52,17 @@ fn each_column_gets_its_own_copy_of_a_work_array_that_it_fills() {
     };
     let bodies = [solver("c(1) = b(i, 1)"), solver("if (k(i) > 0) c(1) = b(i, 1)")];
     agree_with_gfortran("", &bodies, [200, 7], &executors());
+}
+
+#[test]
+fn a_nan_survives_a_parallel_reduction() {
+    let project = Project::new("");
+    project.write("k.f90", "subroutine k(a, s, t)\n real :: a(:), s, t\n s = maxval(a)\n t = minval(a)\nend\n");
+    project.save("a.npy", &[9000], (0..9000).map(|at| if at == 777 { f32::NAN } else { 1.0 }));
+    for executor in executors() {
+        let outputs = &project.run_on(&executor, "k.f90 --arg a=a.npy", 0)["outputs"];
+        assert_eq!([&outputs["s"]["nan"], &outputs["t"]["nan"]], [1, 1], "{executor}");
+    }
 }
 
 #[test]

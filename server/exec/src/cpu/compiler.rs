@@ -22,6 +22,8 @@ const OPTIONAL_FLAGS: [&[&str]; 6] = [
         "-fno-tree-sink",
         "-fno-thread-jumps",
         "-fno-tree-pre",
+                // A copied line would pass through the stack in small pieces, and halve the speed of a streamed store.
+        "-fno-tree-loop-distribute-patterns",
         // A sine and a cosine would be joined into a call that has no vector form.
         "-fno-builtin-cos",
         "-fno-builtin-cosf",

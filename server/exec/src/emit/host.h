@@ -17,6 +17,10 @@ int hs_threads(int wanted) { return wanted > 0 ? wanted : omp_get_max_threads();
 int hs_threads(int wanted) { return (void)wanted, 1; }
 #endif
 
+/* OpenMP's own min and max drop a NaN. */
+#pragma omp declare reduction(hs_least : float, double : omp_out = omp_out < omp_in || omp_out != omp_out ? omp_out : omp_in) initializer(omp_priv = INFINITY)
+#pragma omp declare reduction(hs_most : float, double : omp_out = omp_out > omp_in || omp_out != omp_out ? omp_out : omp_in) initializer(omp_priv = -INFINITY)
+
 /* A page lies near the thread that first touches it, so each thread touches the part of each slab that it will compute. */
 void hs_touch(char *data, int64_t slabs, int64_t bytes, int threads) {
 #pragma omp parallel num_threads(threads)

@@ -4,7 +4,7 @@ use haloscope_ir::{BinaryOp, VarId};
 
 use super::{Emitter, element_type};
 use crate::array::LINE;
-use crate::plan::{Expr, Hints, Loop, Stmt};
+use crate::plan::{Expr, Hints, Loop, Plan, Stmt};
 use crate::schedule::Usage;
 
 impl Emitter<'_> {
@@ -43,7 +43,7 @@ impl Emitter<'_> {
             "#pragma omp parallel for num_threads(threads) if({}) schedule({}){} firstprivate({})",
             self.index(condition),
             if is_uneven { "guided" } else { "static" },
-            reduction_clauses(own),
+            reduction_clauses(own, self.plan),
             copied.join(", "),
         );
         self.with_bounds(own, |this, n| {
@@ -62,7 +62,7 @@ impl Emitter<'_> {
     pub(super) fn lanes(&mut self, own: &Loop, hints: &Hints) {
         self.with_bounds(own, |this, n| {
             this.whole_lines(own, hints);
-            this.line(&format!("#pragma omp simd{}", reduction_clauses(own)));
+            this.line(&format!("#pragma omp simd{}", reduction_clauses(own, self.plan)));
             this.braced(&format!("for (int64_t s{n} = first{n}; s{n} < end{n}; s{n}++)"), |this| {
                 this.declare_private(own);
                 this.statements(&own.body);
@@ -117,10 +117,12 @@ impl Emitter<'_> {
     }
 }
 
-fn reduction_clauses(own: &Loop) -> String {
+fn reduction_clauses(own: &Loop, plan: &Plan) -> String {
     let clause = |&(var, op): &(VarId, BinaryOp)| {
         let sign = match op {
             BinaryOp::Multiply => "*",
+            BinaryOp::Min if plan.vars[var.0].dtype.is_float() => "hs_least",
+            BinaryOp::Max if plan.vars[var.0].dtype.is_float() => "hs_most",
             BinaryOp::Min => "min",
             BinaryOp::Max => "max",
             BinaryOp::And => "&&",

@@ -55,7 +55,8 @@ pub(super) fn find(evaluator: &mut Evaluator<'_>, module: &Arc<Module>, stencils
     search.calls_in(module);
     let project = search.evaluator.project;
     let names: Vec<_> = stencils.iter().filter(|&&scope| module.scopes[scope].parent == Some(0)).collect();
-    let names: Arc<[_]> = names.into_iter().filter_map(|&scope| Some(module.scopes[scope].function()?.name.clone())).collect();
+    let names: Arc<[_]> =
+        names.into_iter().filter_map(|&scope| Some(module.scopes[scope].function()?.name.clone())).collect();
     for path in if names.is_empty() { &[] } else { project.workspace.files() } {
         if Language::of_path(path) == Some(Language::Python)
             && let Ok(file) = project.sources.read(path)

@@ -24,6 +24,8 @@ struct Around {
     counter: VarId,
     bounds: [Expr; 2],
     may_end_early: bool,
+    /// How many of the guards are outside it.
+    outer_guards: usize,
 }
 
 struct Prover<'a> {
@@ -146,7 +148,12 @@ impl Prover<'_> {
         self.range(own, &bounds);
         self.ranges.enter_loop(own.counter, &bounds[0], &bounds[1]);
         self.innermost = self.ranges.mark();
-        self.loops.push(Around { counter: own.counter, bounds, may_end_early: !escapes(&own.body).is_empty() });
+        self.loops.push(Around {
+            counter: own.counter,
+            bounds,
+            may_end_early: !escapes(&own.body).is_empty(),
+            outer_guards: self.guards.len(),
+        });
         self.statements(&mut own.body);
         self.loops.pop();
         self.ranges.rewind(mark);
@@ -245,7 +252,11 @@ impl Prover<'_> {
     fn proof(&mut self, value: &Expr, bounds: &Bounds) -> Proof {
         let rooms = [value.clone() - bounds.lower.clone(), bounds.upper.clone() - value.clone()];
         if self.values.is_none() && rooms.iter().all(Expr::is_pure) {
-            return Proof::Proven;
+            let guards = &self.guards[self.loops.last().map_or(0, |own| own.outer_guards)..];
+            let counters = self.loops.iter().map(|own| own.counter).filter(|&counter| value.mentions(counter));
+            let mut pairs = counters.flat_map(|counter| guards.iter().map(move |guard| (guard, counter)));
+            let is_guarded = pairs.any(|(guard, counter)| guard.is_pure() && guard.mentions(counter));
+            return if is_guarded { Proof::Guarded } else { Proof::Proven };
         }
         let rooms = rooms.map(|room| self.given(&room));
         let holds = |ranges: &Ranges| rooms.iter().all(|room| ranges.proves(room));
