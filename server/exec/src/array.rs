@@ -1,4 +1,4 @@
-//! Arrays in the executors' own layout, in which the first index is contiguous.
+//! Arrays in the executors' own layout, in which the first index is contiguous, unless they are row-major.
 //!
 //! With I innermost, a sweep in K vectorizes across columns just as a parallel computation does, and neighbouring threads
 //! of a device read neighbouring cells.
@@ -43,6 +43,7 @@ impl Placement {
     pub fn of(storage: &Storage, slot: &Slot, layout: Layout) -> Option<Placement> {
         match slot {
             Slot::Array(frame) => Some(Placement::field(storage, *frame, layout)),
+            Slot::Flat(shape) if storage.is_row_major => Some(Placement::row_major(shape)),
             Slot::Flat(shape) => Some(Placement::flat(shape)),
             Slot::Unused | Slot::Scalar(_) => None,
         }
@@ -73,7 +74,16 @@ impl Placement {
             elements = elements.saturating_mul(size.max(1));
             (size, stride)
         };
-        let dimensions: Vec<_> = shape.iter().map(dimension).collect();
+        let dimensions = shape.iter().map(dimension).collect();
+        Placement::dense(dimensions, elements)
+    }
+
+    fn row_major(shape: &[u64]) -> Placement {
+        let reversed = Placement::flat(&Vec::from_iter(shape.iter().rev().copied()));
+        Placement::dense(reversed.dimensions.into_iter().rev().collect(), reversed.elements)
+    }
+
+    fn dense(dimensions: Vec<(u64, u64)>, elements: u64) -> Placement {
         let own = |n: usize| dimensions.get(n).map_or((1, 0), |&(size, stride)| (size as i64, stride as i64));
         let frame = Frame { origin: [0; 3], size: [0, 1, 2].map(|n| own(n).0) };
         Placement { frame, strides: [0, 1, 2, 3].map(|n| own(n).1), dimensions, first: 0, elements }
@@ -106,13 +116,14 @@ impl Placement {
         odometer(self.first as u64, dimensions)
     }
 
-    /// The contiguous runs of all the elements, with the first index fastest.
+    /// The contiguous runs of all the elements, with the first index fastest unless only the last is contiguous.
     pub fn runs(&self) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
-        let (length, outer) = match self.dimensions.split_first() {
-            Some((&(size, 1), outer)) => (size as usize, outer),
-            _ => (1, &self.dimensions[..]),
+        let (length, outer) = match &self.dimensions[..] {
+            &[(size, 1), ref outer @ ..] => (size as usize, outer.to_vec()),
+            &[ref outer @ .., (size, 1)] => (size as usize, outer.iter().rev().copied().collect()),
+            all => (1, all.to_vec()),
         };
-        odometer(self.first as u64, outer.to_vec()).map(move |start| start..start + length)
+        odometer(self.first as u64, outer).map(move |start| start..start + length)
     }
 }
 
@@ -140,31 +151,15 @@ pub(crate) struct Array {
 /// Runs `$body` with `$type` as the Rust type of `$dtype`'s elements.
 macro_rules! with_element_type {
     ($dtype:expr, $type:ident => $body:expr) => {
+        with_element_type!($dtype, $type, $body, Bool i8, Int8 i8, Int16 i16, Int32 i32, Int64 i64,
+            UInt8 u8, UInt16 u16, UInt32 u32, UInt64 u64, Float32 f32, Float64 f64)
+    };
+    ($dtype:expr, $type:ident, $body:expr, $($name:ident $element:ty),*) => {
         match $dtype {
-            DType::Bool | DType::Int8 => {
-                type $type = i8;
+            $(DType::$name => {
+                type $type = $element;
                 $body
-            }
-            DType::Int16 => {
-                type $type = i16;
-                $body
-            }
-            DType::Int32 => {
-                type $type = i32;
-                $body
-            }
-            DType::Int64 => {
-                type $type = i64;
-                $body
-            }
-            DType::Float32 => {
-                type $type = f32;
-                $body
-            }
-            DType::Float64 => {
-                type $type = f64;
-                $body
-            }
+            })*
         }
     };
 }

@@ -76,7 +76,7 @@ impl Npy {
     /// The only value of a file with no dimensions.
     pub fn scalar(self) -> Result<Scalar, Failure> {
         let mut only = Scalar::Int(0);
-        self.for_each(|value| only = value)?;
+        self.for_each(false, |value| only = value)?;
         Ok(only)
     }
 
@@ -86,10 +86,13 @@ impl Npy {
             return Err(unreadable(&self.path, "it changed during the run"));
         }
         let mut positions = array.placement.positions(self.file.order() == Order::Fortran);
-        self.for_each(|value| positions.next().into_iter().for_each(|position| array.set(position, value)))
+        self.for_each(array.dtype.is_integer(), |value| {
+            positions.next().into_iter().for_each(|position| array.set(position, value))
+        })
     }
 
-    fn for_each(self, mut take: impl FnMut(Scalar)) -> Result<(), Failure> {
+    /// With `keeps_bits`, a uint64 beyond the range of int64 comes as its bits, and not as a float.
+    fn for_each(self, keeps_bits: bool, mut take: impl FnMut(Scalar)) -> Result<(), Failure> {
         fn each<T: npyz::Deserialize>(file: NpyFile<BufReader<File>>, mut take: impl FnMut(T)) -> io::Result<()> {
             file.data::<T>().map_err(io::Error::other)?.try_for_each(|value| value.map(&mut take))
         }
@@ -103,6 +106,7 @@ impl Npy {
             (TypeChar::Uint, 1) => each(file, |value: u8| take(Scalar::Int(value.into()))),
             (TypeChar::Uint, 2) => each(file, |value: u16| take(Scalar::Int(value.into()))),
             (TypeChar::Uint, 4) => each(file, |value: u32| take(Scalar::Int(value.into()))),
+            (TypeChar::Uint, _) if keeps_bits => each(file, |value: u64| take(Scalar::Int(value as i64))),
             (TypeChar::Uint, _) => {
                 each(file, |value: u64| take(value.try_into().map_or(Scalar::Float(value as f64), Scalar::Int)))
             }

@@ -8,16 +8,33 @@ use serde::Serialize;
 pub enum DType {
     Bool,
     Int8,
+    UInt8,
     Int16,
+    UInt16,
     Int32,
+    UInt32,
     Int64,
+    /// A [`Scalar`] holds its bits. The builders of exact expressions spell out whatever depends on the sign.
+    UInt64,
+
     Float32,
     Float64,
 }
 
 impl DType {
-    pub const ALL: [DType; 7] =
-        [DType::Bool, DType::Int8, DType::Int16, DType::Int32, DType::Int64, DType::Float32, DType::Float64];
+    pub const ALL: [DType; 11] = [
+        DType::Bool,
+        DType::Int8,
+        DType::UInt8,
+        DType::Int16,
+        DType::UInt16,
+        DType::Int32,
+        DType::UInt32,
+        DType::Int64,
+        DType::UInt64,
+        DType::Float32,
+        DType::Float64,
+    ];
 
     /// NumPy's name.
     pub fn name(self) -> &'static str {
@@ -27,6 +44,10 @@ impl DType {
             DType::Int16 => "int16",
             DType::Int32 => "int32",
             DType::Int64 => "int64",
+            DType::UInt8 => "uint8",
+            DType::UInt16 => "uint16",
+            DType::UInt32 => "uint32",
+            DType::UInt64 => "uint64",
             DType::Float32 => "float32",
             DType::Float64 => "float64",
         }
@@ -38,10 +59,10 @@ impl DType {
 
     pub fn bytes(self) -> usize {
         match self {
-            DType::Bool | DType::Int8 => 1,
-            DType::Int16 => 2,
-            DType::Int32 | DType::Float32 => 4,
-            DType::Int64 | DType::Float64 => 8,
+            DType::Bool | DType::Int8 | DType::UInt8 => 1,
+            DType::Int16 | DType::UInt16 => 2,
+            DType::Int32 | DType::UInt32 | DType::Float32 => 4,
+            DType::Int64 | DType::UInt64 | DType::Float64 => 8,
         }
     }
 
@@ -53,6 +74,10 @@ impl DType {
         self != DType::Bool && !self.is_float()
     }
 
+    pub fn is_unsigned(self) -> bool {
+        matches!(self, DType::UInt8 | DType::UInt16 | DType::UInt32 | DType::UInt64)
+    }
+
     /// Wraps an integer around, as arithmetic in this type does.
     pub fn wrap(self, value: i64) -> i64 {
         match self {
@@ -60,6 +85,9 @@ impl DType {
             DType::Int8 => i64::from(value as i8),
             DType::Int16 => i64::from(value as i16),
             DType::Int32 => i64::from(value as i32),
+            DType::UInt8 => i64::from(value as u8),
+            DType::UInt16 => i64::from(value as u16),
+            DType::UInt32 => i64::from(value as u32),
             _ => value,
         }
     }
@@ -68,7 +96,8 @@ impl DType {
     pub fn truncate(self, value: f64) -> i64 {
         let lowest = match self {
             DType::Bool => return i64::from(value != 0.0),
-            DType::Int64 => i64::MIN,
+            DType::UInt64 if value >= 0.0 => return value as u64 as i64,
+            DType::UInt32 | DType::Int64 | DType::UInt64 => i64::MIN,
             _ => i64::from(i32::MIN),
         };
         self.wrap(if value.abs() < -(lowest as f64) { value as i64 } else { lowest })

@@ -8,6 +8,7 @@ pub mod exact;
 mod expr;
 mod grid;
 mod kernel;
+pub mod operator;
 pub mod rules;
 mod span;
 

@@ -248,7 +248,7 @@ impl Collector {
                     self.scopes[self.current].shared.extend(targets.iter().filter_map(|target| target.name().cloned()));
                 }
             }
-            StmtKind::Assign { value: None, .. } => {}
+            StmtKind::Assign { value: None, .. } | StmtKind::Break | StmtKind::Continue | StmtKind::Pass => {}
             StmtKind::AugAssign { target, value } => self.assign(target, value, Vec::new(), range),
             StmtKind::Expr(value) => self.call_for_effect(value, range),
             StmtKind::If { condition, then, otherwise } => {
@@ -261,8 +261,8 @@ impl Collector {
                 targets.iter().for_each(|target| self.bind_unknown(target, range.start));
                 self.block(body);
             }
-            StmtKind::Other { targets, body, .. } => {
-                targets.iter().for_each(|target| self.bind_unknown(target, range.start));
+            StmtKind::For { body, .. } | StmtKind::Other { body, .. } => {
+                statement.targets().iter().for_each(|target| self.bind_unknown(target, range.start));
                 self.guarded(GuardKind::Repeated, body);
             }
             StmtKind::Try { body, handlers, rest } => {
@@ -357,7 +357,7 @@ impl Collector {
                 }
             }
         }
-        let is_nested = is_nested || matches!(expr.kind, ExprKind::Other(_));
+        let is_nested = is_nested || expr.may_bind_names();
         expr.for_each_child(&mut |child| self.calls(child, is_nested, statement));
     }
 }

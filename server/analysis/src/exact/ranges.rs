@@ -134,7 +134,7 @@ impl Ranges {
         let magnitude = match &value.kind {
             ExprKind::Constant(number) => number.as_int()?.checked_abs()?,
             ExprKind::Counter(counter) => self.counters.iter().find(|own| own.0 == *counter)?.1?,
-            ExprKind::Cast(inner) if inner.dtype < DType::Int64 => 1 << 31,
+            ExprKind::Cast(inner) if inner.dtype <= DType::Int32 => 1 << 31,
             ExprKind::Binary(BinaryOp::Add | BinaryOp::Subtract, left, right) => of(left)? + of(right)?,
             ExprKind::Binary(BinaryOp::Multiply, left, right) => of(left)?.max(1).checked_mul(of(right)?.max(1))?,
             ExprKind::Binary(BinaryOp::Min | BinaryOp::Max | BinaryOp::Divide | BinaryOp::Modulo, left, right)

@@ -3,6 +3,9 @@
 #define int16_t short
 #define int32_t int
 #define int64_t long long
+#define uint8_t unsigned char
+#define uint16_t unsigned short
+#define uint32_t unsigned int
 #define uint64_t unsigned long long
 #ifndef INFINITY
 #define INFINITY __int_as_float(0x7f800000)

@@ -80,6 +80,8 @@ fn identity(op: BinaryOp, dtype: DType) -> Scalar {
         BinaryOp::Multiply | BinaryOp::And => Scalar::Int(1),
         BinaryOp::Min if dtype.is_float() => Scalar::Float(f64::INFINITY),
         BinaryOp::Max if dtype.is_float() => Scalar::Float(f64::NEG_INFINITY),
+        BinaryOp::Min if dtype.is_unsigned() => Scalar::Int(-1),
+        BinaryOp::Max if dtype.is_unsigned() => Scalar::Int(0),
         BinaryOp::Min => Scalar::Int(largest),
         BinaryOp::Max => Scalar::Int(!largest),
         _ => Scalar::Int(0),

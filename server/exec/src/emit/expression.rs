@@ -19,7 +19,7 @@ impl Emitter<'_> {
         let of = |operand: &Expr| self.expression(operand, may_wrap || operand.dtype != DType::Int64);
         // C computes narrow integers in `int`, so each result is wrapped back.
         let narrowed = |text: String| match expr.dtype {
-            DType::Int8 | DType::Int16 | DType::Int32 => format!("(({}){text})", scalar_type(expr.dtype)),
+            dtype if dtype.is_integer() && dtype != DType::Int64 => format!("(({}){text})", scalar_type(expr.dtype)),
             _ => text,
         };
         // Only the host's compiler has a flag that makes signed integers wrap.

@@ -54,6 +54,10 @@ fn element_type(dtype: DType) -> &'static str {
         DType::Int16 => "int16_t",
         DType::Int32 => "int32_t",
         DType::Int64 => "int64_t",
+        DType::UInt8 => "uint8_t",
+        DType::UInt16 => "uint16_t",
+        DType::UInt32 => "uint32_t",
+        DType::UInt64 => "uint64_t",
         DType::Float32 => "float",
         DType::Float64 => "double",
     }

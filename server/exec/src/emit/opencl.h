@@ -4,6 +4,9 @@
 #define int16_t short
 #define int32_t int
 #define int64_t long
+#define uint8_t uchar
+#define uint16_t ushort
+#define uint32_t uint
 #define uint64_t ulong
 
 #define HS_KERNEL __kernel

@@ -31,6 +31,8 @@ pub(crate) struct Storage {
     /// A scalar and a flat array have no axes and no data dimensions.
     pub axes: Axes,
     pub data_dims: Vec<u64>,
+    /// It is a flat array whose last index is the fastest.
+    pub is_row_major: bool,
     /// It is no argument. Such an array starts each execution as zeros.
     pub is_temporary: bool,
     /// Some value that an argument has on entry may be read.
@@ -47,6 +49,7 @@ impl Storage {
             dtype,
             axes: Axes::NONE,
             data_dims: Vec::new(),
+            is_row_major: false,
             is_temporary: true,
             is_input: false,
             is_output: false,

@@ -17,10 +17,14 @@ impl Lowering<'_> {
         let array = &self.routine[access.array];
         let (mut index, mut stride, mut offset) = (Expr::from(0), exact::Expr::from(1), exact::Expr::from(0));
         let mut of_nothing = None;
-        for (dimension, (subscript, bounds)) in access.subscripts.iter().zip(access.bounds(array)).enumerate() {
+        let mut fastest_first = Vec::from_iter(access.subscripts.iter().zip(access.bounds(array)).enumerate());
+        if self.routine.is_row_major {
+            fastest_first.reverse();
+        }
+        for (rank, (dimension, (subscript, bounds))) in fastest_first.into_iter().enumerate() {
             // What the launch settles goes into one offset, so that the accesses to an array look alike.
             let (mut value, mut start) = (subscript.value.clone(), bounds.lower.clone());
-            if subscript.proof == Proof::Proven && dimension == 0 {
+            if subscript.proof == Proof::Proven && rank == 0 {
                 let Sum { terms, constant } = Sum::of(value);
                 let (settled, moving) = terms.into_iter().partition(|(term, _)| term.is_settled());
                 (value, start) = (

@@ -19,7 +19,11 @@ pub(super) struct Lowering<'a> {
 }
 
 pub(super) fn lower(routine: &Routine, values: &[Option<Scalar>]) -> (Plan, Vec<Slot>) {
-    let storage = |var: &exact::Var| Storage { name: var.name.clone(), ..Storage::temporary(var.span, var.dtype) };
+    let storage = |var: &exact::Var| Storage {
+        name: var.name.clone(),
+        is_row_major: routine.is_row_major,
+        ..Storage::temporary(var.span, var.dtype)
+    };
     let (vars, (sweeps, body, checks, derived, loops)) =
         (routine.vars.iter().map(storage).collect(), Default::default());
     let plan = Plan { name: routine.name.clone(), span: routine.span, vars, sweeps, body, checks };

@@ -34,6 +34,7 @@ fn plan(facts: Facts<'_>) -> Lowered<Plan> {
                 refuse(var.span, format!("`{}` has a data dimension of size 0", var.name))
             }
             (Some(dtype), Some(axes), Some(dims)) => Ok(Storage {
+                is_row_major: false,
                 name: var.name.clone(),
                 span: var.span,
                 dtype,

@@ -111,7 +111,14 @@ impl ScopeRef<'_> {
         let Lowering { vars, calls, block, mut prologue, .. } = lowering;
         prologue.extend(block);
         let routine = arguments
-            .map(|arguments| Routine { name: name.clone(), span: name_span, arguments, vars, body: prologue })
+            .map(|arguments| Routine {
+                name: name.clone(),
+                span: name_span,
+                arguments,
+                vars,
+                is_row_major: false,
+                body: prologue,
+            })
             .map_err(|refusal| *refusal);
         let (span, (vars, body, gaps)) = (self.header.span.text_only(), Default::default());
         Exact { outline: Kernel { name, name_span, span, vars, body, calls, gaps }, routine }

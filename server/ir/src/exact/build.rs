@@ -46,6 +46,11 @@ impl Expr {
             (BinaryOp::And, _, Some(false)) | (BinaryOp::Or, _, Some(true)) => right,
             (BinaryOp::And | BinaryOp::Or, Some(_), _) | (BinaryOp::And | BinaryOp::Or, _, Some(_)) => self,
             (BinaryOp::Divide, ..) if right.as_integer() == Some(1) => self,
+            _ if self.dtype == DType::UInt64
+                && !matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply) =>
+            {
+                self.unsigned_binary(op, right)
+            }
             _ => {
                 let dtype = if op.is_comparison() { DType::Bool } else { self.dtype };
                 Expr::folded(dtype, ExprKind::Binary(op, Box::new(self), Box::new(right)))
@@ -83,7 +88,13 @@ impl Expr {
     }
 
     pub fn cast(self, dtype: DType) -> Expr {
-        if self.dtype == dtype { self } else { Expr::folded(dtype, ExprKind::Cast(Box::new(self))) }
+        match (self.dtype, dtype) {
+            (from, to) if from == to => self,
+            (DType::UInt64, to) if to.is_float() => self.unsigned_to_float(to),
+            (from, DType::UInt64) if from.is_float() => self.float_to_unsigned(),
+            (from, DType::UInt32) if from.is_float() => self.cast(DType::Int64).cast(dtype),
+            _ => Expr::folded(dtype, ExprKind::Cast(Box::new(self))),
+        }
     }
 
     /// An integer as an int64 that is computed in 64 bits. The two differ only where the source's type overflows.
@@ -91,6 +102,8 @@ impl Expr {
         use BinaryOp::*;
         let (dtype, is_pure) = (self.dtype, self.is_pure());
         match self.kind {
+            // Unsigned arithmetic is meant to wrap.
+            kind if dtype.is_unsigned() => Expr { dtype, kind }.cast(DType::Int64),
             ExprKind::Cast(value) if value.dtype.is_integer() && (is_pure || value.dtype < dtype) => value.wide(),
             ExprKind::Unary(UnaryOp::Negate, value) => value.wide() * -1,
             ExprKind::Binary(Add, left, right) => left.wide() + right.wide(),

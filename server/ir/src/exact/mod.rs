@@ -6,6 +6,7 @@
 mod build;
 mod evaluate;
 mod sum;
+mod unsigned;
 mod walk;
 
 use std::ops::{Index, Range};
@@ -22,6 +23,8 @@ pub struct Routine {
     /// A function's result comes last.
     pub arguments: Vec<Argument>,
     pub vars: Vec<Var>,
+    /// The last index of each array is the fastest, and not the first. No access is then flat.
+    pub is_row_major: bool,
     pub body: Vec<Stmt>,
 }
 
@@ -59,7 +62,7 @@ pub struct Var {
     pub name: Name,
     pub span: Span,
     pub dtype: DType,
-    /// Of an array, whose first index is the fastest. They depend on launch values alone.
+    /// Of an array. They depend on launch values alone.
     pub bounds: Option<Vec<Bounds>>,
 }
 

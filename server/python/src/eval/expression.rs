@@ -26,6 +26,8 @@ impl Evaluator<'_> {
             }
             ExprKind::Unary(prefix, operand) => match (prefix, self.eval(place, operand)) {
                 (Prefix::Plus, number @ Value::Number(..)) => number,
+                (Prefix::Invert, Value::Number(Scalar::Int(value), dtype)) => Value::Number(Scalar::Int(!value), dtype),
+                (Prefix::Invert, _) => Value::Unknown,
                 (_, Value::Number(Scalar::Float(value), dtype)) => Value::Number(Scalar::Float(-value), dtype),
                 (_, number @ Value::Number(..)) => {
                     operators::binary(Operator::Shared(BinaryOp::Subtract), &Value::int(0), &number)
@@ -60,7 +62,7 @@ impl Evaluator<'_> {
             },
             // An element such as `*rest` would change the length.
             ExprKind::Tuple(items) | ExprKind::List(items)
-                if items.iter().all(|i| !matches!(i.kind, ExprKind::Other(_))) =>
+                if items.iter().all(|i| !matches!(i.kind, ExprKind::Starred(_))) =>
             {
                 Value::Sequence(items.iter().map(|item| self.eval(place, item)).collect())
             }

@@ -94,7 +94,8 @@ fn numpy_type(name: &str) -> Option<Value> {
         "short" => DType::Int16,
         "byte" => DType::Int8,
         "bool_" => DType::Bool,
-        _ => DType::from_name(name)?,
+        // GTScript has no unsigned types, so they stay names for the front ends that do.
+        _ => DType::from_name(name).filter(|dtype| !dtype.is_unsigned())?,
     };
     Some(Value::DType { dtype, is_builtin: false })
 }

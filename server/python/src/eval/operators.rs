@@ -71,6 +71,8 @@ fn integers(op: Operator, a: i64, b: i64) -> Option<i64> {
         Operator::Shared(BinaryOp::Multiply) => a.checked_mul(b),
         Operator::Shared(BinaryOp::Modulo) => remainder(),
         Operator::Shared(BinaryOp::Power) => a.checked_pow(b.try_into().ok()?),
+        Operator::ShiftLeft => a.checked_mul(2i64.checked_pow(b.try_into().ok()?)?),
+        Operator::ShiftRight => a.checked_shr(b.try_into().ok()?),
         Operator::FloorDivide => a.checked_sub(remainder()?)?.checked_div(b),
         _ => None,
     }

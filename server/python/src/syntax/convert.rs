@@ -72,6 +72,12 @@ impl<'a> Converter<'a> {
             ("while_statement", &[condition, _]) => {
                 StmtKind::While { condition: self.expr(condition), body: self.body(node) }
             }
+            ("for_statement", &[target, iterable, _]) => {
+                StmtKind::For { target: self.expr(target), iterable: self.expr(iterable), body: self.body(node) }
+            }
+            ("break_statement", _) => StmtKind::Break,
+            ("continue_statement", _) => StmtKind::Continue,
+            ("pass_statement", _) => StmtKind::Pass,
             ("with_statement", &[clause, ..]) => self.with(node, clause),
             ("try_statement", _) => self.try_statement(node, &parts),
             ("function_definition" | "class_definition", _) => self.definition(node, Vec::new()),
@@ -314,13 +320,22 @@ impl<'a> Converter<'a> {
                 let (indices, all) = (self.named(list), self.children(list));
                 self.subscript(value, &indices, &all)
             }
-            ("slice", _) => self.slice(&all, &named),
+            ("slice", _) => self.slice(&all),
+            ("list_splat" | "list_splat_pattern", &[inner]) => ExprKind::Starred(self.expr(inner)),
+            ("lambda", &[ref list @ .., body]) if let Some(names) = self.plain_parameters(list) => {
+                ExprKind::Lambda(names, self.expr(body))
+            }
+            ("list_comprehension" | "generator_expression", &[element, ref rest @ ..])
+                if let Some(clauses) = self.clauses(rest) =>
+            {
+                ExprKind::Comprehension(self.expr(element), clauses)
+            }
             ("call", &[callee, list]) => ExprKind::Call(self.expr(callee), self.arguments(list)),
             ("unary_operator" | "not_operator", &[operand]) => match all[0].kind() {
                 "+" => ExprKind::Unary(Prefix::Plus, self.expr(operand)),
                 "-" => ExprKind::Unary(Prefix::Minus, self.expr(operand)),
                 "not" => ExprKind::Unary(Prefix::Not, self.expr(operand)),
-                _ => ExprKind::Other(self.exprs(&named)),
+                _ => ExprKind::Unary(Prefix::Invert, self.expr(operand)),
             },
             ("binary_operator" | "boolean_operator", &[left, right]) => {
                 ExprKind::Binary(operator(all[1].kind()), self.expr(left), self.expr(right))
@@ -358,12 +373,37 @@ impl<'a> Converter<'a> {
         ExprKind::Subscript(self.expr(value), index)
     }
 
-    fn slice(&mut self, all: &[Node<'a>], named: &[Node<'a>]) -> ExprKind {
-        let mut parts = all.split(|part| part.kind() == ":").map(|part| part.first().copied());
-        match (parts.next().flatten(), parts.next().flatten(), parts.next().flatten()) {
-            (start, end, None) => ExprKind::Slice(start.map(|n| self.expr(n)), end.map(|n| self.expr(n))),
-            _ => ExprKind::Other(self.exprs(named)),
+    fn plain_parameters(&mut self, list: &[Node<'a>]) -> Option<Vec<Name>> {
+        let parameters = list.first().map(|&list| self.named(list)).unwrap_or_default();
+        parameters.into_iter().map(|own| (own.kind() == "identifier").then(|| self.text(own).into())).collect()
+    }
+
+    fn clauses(&mut self, nodes: &[Node<'a>]) -> Option<Vec<Clause>> {
+        let parts: Vec<_> = nodes.iter().map(|&node| (node.kind(), self.named(node))).collect();
+        // Nothing is converted before all is known to fit, as a second try at each depth would take exponential time.
+        let fits =
+            |(kind, parts): &(&str, Vec<_>)| matches!((*kind, parts.len()), ("for_in_clause", 2) | ("if_clause", 1));
+        if parts.first()?.0 != "for_in_clause" || !parts.iter().all(fits) {
+            return None;
         }
+        let mut clauses: Vec<Clause> = Vec::new();
+        for (_, parts) in parts {
+            match parts[..] {
+                [target, iterable] => clauses.push(Clause {
+                    target: self.expr(target),
+                    iterable: self.expr(iterable),
+                    conditions: Vec::new(),
+                }),
+                _ => clauses.last_mut()?.conditions.push(self.expr(parts[0])),
+            }
+        }
+        Some(clauses)
+    }
+
+    fn slice(&mut self, all: &[Node<'a>]) -> ExprKind {
+        let mut parts = all.split(|part| part.kind() == ":").map(|part| part.first().copied());
+        let [start, end, step] = [(); 3].map(|()| parts.next().flatten().map(|part| self.expr(part)));
+        ExprKind::Slice(start, end, step)
     }
 
     fn entry(&mut self, node: Node<'a>) -> (Option<ExprRef>, ExprRef) {
@@ -417,6 +457,10 @@ fn operator(symbol: &str) -> Operator {
         "//" => return Operator::FloorDivide,
         "@" => return Operator::MatrixMultiply,
         "|" => return Operator::BitOr,
+        "&" => return Operator::BitAnd,
+        "^" => return Operator::BitXor,
+        "<<" => return Operator::ShiftLeft,
+        ">>" => return Operator::ShiftRight,
         "in" => return Operator::In,
         "not in" => return Operator::NotIn,
         "is" => return Operator::Is,

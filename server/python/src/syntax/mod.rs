@@ -30,7 +30,8 @@ pub enum ExprKind {
     Attribute(ExprRef, Name),
     /// Several subscripts are one tuple.
     Subscript(ExprRef, ExprRef),
-    Slice(Option<ExprRef>, Option<ExprRef>),
+    /// The start, the end and the step.
+    Slice(Option<ExprRef>, Option<ExprRef>, Option<ExprRef>),
     Call(ExprRef, Vec<Argument>),
     Unary(Prefix, ExprRef),
     Binary(Operator, ExprRef, ExprRef),
@@ -44,8 +45,22 @@ pub enum ExprKind {
     List(Vec<ExprRef>),
     /// An entry with no key is a `**` splat.
     Dict(Vec<(Option<ExprRef>, ExprRef)>),
+    /// `*rest` in a tuple, a list or a target.
+    Starred(ExprRef),
+    /// With plain parameters only.
+    Lambda(Vec<Name>, ExprRef),
+    /// Of a list, or a generator.
+    Comprehension(ExprRef, Vec<Clause>),
     /// Any other expression, with the ones inside it.
     Other(Vec<ExprRef>),
+}
+
+/// `for target in iterable if condition …`
+#[derive(Debug)]
+pub struct Clause {
+    pub target: ExprRef,
+    pub iterable: ExprRef,
+    pub conditions: Vec<ExprRef>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +68,7 @@ pub enum Prefix {
     Plus,
     Minus,
     Not,
+    Invert,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +78,11 @@ pub enum Operator {
     FloorDivide,
     MatrixMultiply,
     BitOr,
+    BitAnd,
+    BitXor,
+    ShiftLeft,
+    ShiftRight,
+
     In,
     NotIn,
     Is,
@@ -121,6 +142,11 @@ impl Expr {
         }
     }
 
+    /// Whether a name inside it may be one of its own, and none of its scope's.
+    pub fn may_bind_names(&self) -> bool {
+        matches!(self.kind, ExprKind::Lambda(..) | ExprKind::Comprehension(..) | ExprKind::Other(_))
+    }
+
     /// The elements of a tuple, or else the expression alone.
     #[expect(clippy::needless_lifetimes, reason = "elision does not see through the alias")]
     pub fn elements<'a>(self: &'a ExprRef) -> &'a [ExprRef] {
@@ -133,11 +159,21 @@ impl Expr {
     pub fn for_each_child<'a>(&'a self, visit: &mut impl FnMut(&'a ExprRef)) {
         match &self.kind {
             ExprKind::Name(_) | ExprKind::Number(_) | ExprKind::Str(_) | ExprKind::None | ExprKind::Ellipsis => {}
-            ExprKind::Attribute(inner, _) | ExprKind::Unary(_, inner) => visit(inner),
+            ExprKind::Attribute(inner, _)
+            | ExprKind::Unary(_, inner)
+            | ExprKind::Starred(inner)
+            | ExprKind::Lambda(_, inner) => visit(inner),
+            ExprKind::Comprehension(element, clauses) => {
+                visit(element);
+                clauses
+                    .iter()
+                    .flat_map(|own| [&own.target, &own.iterable].into_iter().chain(&own.conditions))
+                    .for_each(visit)
+            }
             ExprKind::Subscript(left, right) | ExprKind::Binary(_, left, right) => {
                 [left, right].into_iter().for_each(visit)
             }
-            ExprKind::Slice(start, end) => start.iter().chain(end).for_each(visit),
+            ExprKind::Slice(start, end, step) => start.iter().chain(end).chain(step).for_each(visit),
             ExprKind::Call(callee, arguments) => {
                 visit(callee);
                 arguments.iter().for_each(|argument| visit(&argument.value));
@@ -183,6 +219,15 @@ pub enum StmtKind {
         condition: ExprRef,
         body: Vec<Stmt>,
     },
+    /// One with an `else` is [`StmtKind::Other`].
+    For {
+        target: ExprRef,
+        iterable: ExprRef,
+        body: Vec<Stmt>,
+    },
+    Break,
+    Continue,
+    Pass,
     With {
         items: Vec<ExprRef>,
         targets: Vec<ExprRef>,
@@ -213,7 +258,10 @@ impl Stmt {
     pub fn blocks(&self) -> Vec<&[Stmt]> {
         match &self.kind {
             StmtKind::If { then, otherwise, .. } => vec![then, otherwise],
-            StmtKind::While { body, .. } | StmtKind::With { body, .. } | StmtKind::Other { body, .. } => vec![body],
+            StmtKind::While { body, .. }
+            | StmtKind::For { body, .. }
+            | StmtKind::With { body, .. }
+            | StmtKind::Other { body, .. } => vec![body],
             StmtKind::Try { body, handlers, rest } => vec![body, handlers, rest],
             _ => Vec::new(),
         }
@@ -225,7 +273,7 @@ impl Stmt {
             StmtKind::Assign { targets, .. } | StmtKind::With { targets, .. } | StmtKind::Other { targets, .. } => {
                 targets
             }
-            StmtKind::AugAssign { target, .. } => std::slice::from_ref(target),
+            StmtKind::AugAssign { target, .. } | StmtKind::For { target, .. } => std::slice::from_ref(target),
             _ => &[],
         }
     }
@@ -235,6 +283,7 @@ impl Stmt {
         match &self.kind {
             StmtKind::Expr(value)
             | StmtKind::AugAssign { value, .. }
+            | StmtKind::For { iterable: value, .. }
             | StmtKind::If { condition: value, .. }
             | StmtKind::While { condition: value, .. } => std::slice::from_ref(value),
             StmtKind::Assign { value, .. } | StmtKind::Return(value) => value.as_slice(),

@@ -60,6 +60,12 @@ impl Move {
                 imports.iter().map(|import| Import { range: self.range(&import.range), ..import.clone() }).collect(),
             ),
             StmtKind::Return(value) => StmtKind::Return(self.optional(value)),
+            StmtKind::For { target, iterable, body } => {
+                StmtKind::For { target: self.expr(target), iterable: self.expr(iterable), body: self.block(body) }
+            }
+            StmtKind::Break => StmtKind::Break,
+            StmtKind::Continue => StmtKind::Continue,
+            StmtKind::Pass => StmtKind::Pass,
             StmtKind::Raise => StmtKind::Raise,
             StmtKind::Outer(names) => StmtKind::Outer(names.clone()),
             StmtKind::Other { targets, values, body } => {
@@ -108,7 +114,19 @@ impl Move {
             ExprKind::Ellipsis => ExprKind::Ellipsis,
             ExprKind::Attribute(object, name) => ExprKind::Attribute(self.expr(object), name.clone()),
             ExprKind::Subscript(value, index) => ExprKind::Subscript(self.expr(value), self.expr(index)),
-            ExprKind::Slice(start, end) => ExprKind::Slice(self.optional(start), self.optional(end)),
+            ExprKind::Slice(start, end, step) => {
+                ExprKind::Slice(self.optional(start), self.optional(end), self.optional(step))
+            }
+            ExprKind::Starred(inner) => ExprKind::Starred(self.expr(inner)),
+            ExprKind::Lambda(names, body) => ExprKind::Lambda(names.clone(), self.expr(body)),
+            ExprKind::Comprehension(element, clauses) => {
+                let clause = |own: &Clause| Clause {
+                    target: self.expr(&own.target),
+                    iterable: self.expr(&own.iterable),
+                    conditions: self.exprs(&own.conditions),
+                };
+                ExprKind::Comprehension(self.expr(element), clauses.iter().map(clause).collect())
+            }
             ExprKind::Call(callee, arguments) => {
                 let argument = |own: &Argument| Argument { kind: own.kind.clone(), value: self.expr(&own.value) };
                 ExprKind::Call(self.expr(callee), arguments.iter().map(argument).collect())

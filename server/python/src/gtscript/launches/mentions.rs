@@ -83,11 +83,13 @@ impl<F: Fn(&Name) -> bool> Search<'_, F> {
             self.found.push(Mention { expr: expr.clone(), scope: scope.unwrap_or(0), usage });
         }
         let was_nested = self.is_nested;
-        self.is_nested |= matches!(expr.kind, ExprKind::Other(_));
+        self.is_nested |= expr.may_bind_names();
         expr.for_each_child(&mut |child| {
             let usage = match &expr.kind {
                 ExprKind::Call(callee, _) if callee.range == child.range => Usage::Called(expr.clone()),
-                ExprKind::Tuple(_) | ExprKind::List(_) | ExprKind::Other(_) if is_assigned => Usage::Assigned(None),
+                ExprKind::Tuple(_) | ExprKind::List(_) | ExprKind::Starred(_) | ExprKind::Other(_) if is_assigned => {
+                    Usage::Assigned(None)
+                }
                 _ => Usage::Other,
             };
             self.expr(child, usage)

@@ -175,7 +175,7 @@ impl Lowering<'_, '_> {
             }
             return Offset::Unknown;
         }
-        if axis != Axis::K || matches!(index.kind, ExprKind::Slice(..)) {
+        if axis != Axis::K || matches!(index.kind, ExprKind::Slice(_, _, None)) {
             self.invalid(&index.range, format!("an offset in {axis} must be one integer constant, with no arithmetic"));
             self.keep_reads(index);
             return Offset::Unknown;

@@ -200,7 +200,7 @@ impl Lowering<'_, '_> {
         }
         for (axis, range) in [Axis::I, Axis::J].into_iter().zip(ranges) {
             let edges = match &range.kind {
-                ExprKind::Slice(start, end) => {
+                ExprKind::Slice(start, end, None) => {
                     let mut side =
                         |side: &Option<ExprRef>| side.as_ref().map_or(Some(None), |expr| self.region_edge(expr, axis));
                     side(start).zip(side(end))

@@ -26,7 +26,7 @@ impl Lowering<'_, '_> {
             ExprKind::Call(callee, _) if let ExprKind::Attribute(base, _) = &callee.kind => {
                 return self.indexed_non_field(base, expr);
             }
-            ExprKind::Unary(prefix, operand) => {
+            ExprKind::Unary(prefix, operand) if *prefix != Prefix::Invert => {
                 let operand = self.expression(operand);
                 return self.unary(*prefix, operand, span);
             }
@@ -49,7 +49,7 @@ impl Lowering<'_, '_> {
             ExprKind::Compare(_, rest) if rest.len() > 1 => "GTScript has no chained comparison; join two with `and`",
             ExprKind::Binary(Operator::FloorDivide, ..) => "GTScript has no `//`; write `floor(a / b)`",
             ExprKind::Binary(Operator::MatrixMultiply, ..) => "`@` can only be assigned to a whole vector field",
-            ExprKind::Binary(..) | ExprKind::Compare(..) => "GTScript has no such operator",
+            ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Compare(..) => "GTScript has no such operator",
             ExprKind::Tuple(_) => "expected one value, and this is a tuple",
             _ => "GTScript has no such expression",
         };
@@ -98,7 +98,7 @@ impl Lowering<'_, '_> {
                 return operand;
             }
             Prefix::Plus => return operand,
-            Prefix::Minus => (UnaryOp::Negate, operand.dtype),
+            _ => (UnaryOp::Negate, operand.dtype),
         };
         ir::Expr { kind: ir::ExprKind::Unary(op, Box::new(operand)), dtype, span }
     }

@@ -83,7 +83,7 @@ impl Lowering<'_, '_> {
                 let diagnostic = UNDEFINED_NAME.at(self.span(&expr.range), format!("`{name}` is not defined"));
                 self.reject(diagnostic.about(name.clone()).suggest(name, visible.iter().map(|name| name.as_str())));
             }
-            _ if matches!(expr.kind, ExprKind::Other(_)) => {}
+            _ if expr.may_bind_names() => {}
             _ => expr.for_each_child(&mut |child| self.check_annotation(place, child)),
         }
     }
@@ -111,8 +111,12 @@ impl Lowering<'_, '_> {
 
     /// What a string stands for as a type: the dtype that a `-D` gives it, else its entry in the build's `dtypes`.
     fn dtype_named(&self, key: &str) -> Option<Value> {
-        let defined =
-            self.evaluator.project.workspace.define(&self.kernel.name, key).and_then(|name| DType::from_name(name));
+        let defined = self
+            .evaluator
+            .project
+            .workspace
+            .define(&self.kernel.name, key)
+            .and_then(|name| DType::from_name(name).filter(|dtype| !dtype.is_unsigned()));
         let defined = defined.map(|dtype| Value::DType { dtype, is_builtin: false });
         defined.or_else(|| self.build.options.dtypes.named(key).cloned())
     }
