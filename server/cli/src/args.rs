@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use haloscope_exec::{Blocks, Executor};
-use haloscope_ide::Overrides;
+use haloscope_ide::{KernelLink, Overrides};
 use serde::{Deserialize, Serialize};
 
 /// Halos, access kinds and errors of stencil code, in the editor and in CI.
@@ -29,6 +29,8 @@ pub enum Command {
     Run(Box<RunArgs>),
     /// Move the automatic arrays of a Fortran call tree to a stack that its driver allocates
     Stack(StackArgs),
+    /// Show the blocks, offsets and bytes of an ADIOS skel model
+    Layout(LayoutArgs),
     /// List the executors that can run here, and why the others cannot
     Devices {
         #[arg(long, value_enum, default_value_t)]
@@ -160,6 +162,22 @@ pub struct InspectArgs {
     /// Show only the kernels with this name
     #[arg(long, value_name = "NAME")]
     pub kernel: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Args)]
+pub struct LayoutArgs {
+    /// The model, in YAML
+    pub file: PathBuf,
+    /// Add the halos of this kernel, and what each rank receives for them [default: the configuration's `layouts`]
+    #[arg(long = "kernel", value_name = "FILE::NAME")]
+    pub kernels: Vec<KernelLink>,
+    /// Also draw the blocks in this file
+    #[arg(long, value_name = "FILE")]
+    pub svg: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
     #[command(flatten)]

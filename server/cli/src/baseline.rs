@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use haloscope_ide::{Finding, Language, canonical};
+use haloscope_ide::{Finding, canonical};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
@@ -76,7 +76,7 @@ pub fn read(path: &Path) -> Result<Baseline, String> {
 
 pub fn write(path: &Path, findings: &[Finding]) -> Result<(), String> {
     // In `--write-baseline a.py b.py`, the file's name was forgotten.
-    if Language::of_path(path).is_some() {
+    if crate::targets::is_source(path) {
         return Err(format!("{} is the name of a source; give the baseline a file of its own", path.display()));
     }
     let folder = folder_of(path);

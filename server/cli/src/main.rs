@@ -43,6 +43,7 @@ fn main() -> ExitCode {
         Command::Inspect(args) => commands::inspect(&args),
         Command::Run(args) => commands::run(*args),
         Command::Stack(args) => commands::stack(&args),
+        Command::Layout(args) => commands::layout(&args),
         Command::Devices { format } => commands::devices(format),
         Command::Explain { rule, format } => commands::explain(rule.as_deref(), format),
         Command::Completions { shell, format } => commands::completions(shell, format),

@@ -6,7 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use haloscope_ide::{Analysis, Host, Language, STACK_BYTES, Snapshot, Workspace, canonical, files_under, workspace_of};
+use haloscope_ide::{
+    Analysis, Host, Language, STACK_BYTES, Snapshot, Workspace, canonical, files_under, is_yaml, workspace_of,
+};
 use rayon::prelude::*;
 
 use crate::args::Shared;
@@ -47,7 +49,8 @@ pub fn analyze<T: Send>(
         .map_err(|error| format!("cannot start threads: {error}"))?;
     let one = |target: &Target| {
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            snapshot.analyze(&target.workspace, &target.path, kernel).map(|analysis| work(&analysis))
+            let analysis = snapshot.analyze(&target.workspace, &target.path, kernel);
+            analysis.map(|analysis| (!analysis.is_foreign()).then(|| work(&analysis)))
         }));
         progress.step();
         outcome
@@ -60,7 +63,7 @@ pub fn analyze<T: Send>(
     for (target, outcome) in targets.iter().zip(outcomes) {
         let path = target.path.display();
         match outcome {
-            Ok(Ok(result)) => results.push(result),
+            Ok(Ok(result)) => results.extend(result),
             Ok(Err(error)) if target.is_found && error.kind() == ErrorKind::FileTooLarge => {
                 output::warning(&format!("skipped {path}: {error}"))
             }
@@ -86,8 +89,11 @@ pub fn collect(paths: &[PathBuf], shared: &Shared) -> Result<Vec<Target>, String
     let (mut targets, mut workspaces, mut seen) = (Vec::new(), Vec::<Arc<Workspace>>::new(), HashSet::new());
     for path in paths {
         let is_folder = path.metadata().map_err(|error| format!("cannot read {}: {error}", path.display()))?.is_dir();
-        if !is_folder && path.extension().is_some() && Language::of_path(path).is_none() {
-            output::warning(&format!("skipped {}: haloscope reads only Python and Fortran sources", path.display()));
+        if !is_folder && path.extension().is_some() && !is_source(path) {
+            output::warning(&format!(
+                "skipped {}: haloscope reads only Python, Fortran and skel models",
+                path.display()
+            ));
             continue;
         }
         let own = workspace_of(path, &[], &overrides).map_err(|error| error.to_string())?;
@@ -99,8 +105,7 @@ pub fn collect(paths: &[PathBuf], shared: &Shared) -> Result<Vec<Target>, String
             // What is named is checked, excluded or not.
             let is_named = policy.excludes_folder(&folder);
             let is_wanted = |file: &&PathBuf| {
-                Language::of_path(file).is_some()
-                    && (is_named || !policy.excludes(&folder.join(file.strip_prefix(path).unwrap_or(file))))
+                is_source(file) && (is_named || !policy.excludes(&folder.join(file.strip_prefix(path).unwrap_or(file))))
             };
             files_under(path)?.iter().filter(is_wanted).map(|file| tidy(file)).collect()
         } else {
@@ -111,6 +116,10 @@ pub fn collect(paths: &[PathBuf], shared: &Shared) -> Result<Vec<Target>, String
     }
     targets.sort_by(|left, right| left.path.cmp(&right.path));
     Ok(targets)
+}
+
+pub fn is_source(path: &Path) -> bool {
+    Language::of_path(path).is_some() || is_yaml(path)
 }
 
 fn tidy(path: &Path) -> PathBuf {

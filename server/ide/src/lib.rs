@@ -5,6 +5,7 @@ mod fix;
 mod fix_all;
 mod fortran;
 mod gtscript;
+mod layout;
 mod navigation;
 mod report;
 mod suppression;
@@ -16,6 +17,7 @@ use std::sync::{Arc, Mutex};
 
 use haloscope_analysis::{launch, loops, rules};
 use haloscope_ir::{Kernel, RoutineId, Rule, rules as front_end};
+use haloscope_layout::rules as models;
 use haloscope_python::gtscript::{Stencil, may_hold_stencils, stencils};
 use haloscope_python::{Module, ModuleCache, Project};
 use haloscope_refactor::fortran::stack;
@@ -32,9 +34,14 @@ pub use haloscope_grammars::{
     FIXED_FORM_EXTENSIONS, FREE_FORM_EXTENSIONS, INCLUDE_EXTENSIONS, Language, has_extension,
 };
 pub use haloscope_ir::Severity;
+pub use haloscope_layout::{
+    BlockReport, Detail, Picture, Report as LayoutReport, TileKind, VariableReport, bytes_text, dims_text, halo_text,
+};
 pub use haloscope_python::gtscript::Variant;
 pub use haloscope_refactor::{Change, FileEdit, TextEdit};
 pub use haloscope_source::{ConfigError, Environment, Overrides, SourceFile, Workspace, canonical, files_under};
+pub use haloscope_source::{KernelLink, YAML_EXTENSIONS, is_yaml};
+pub use layout::{Completion, Layout};
 pub use navigation::{Highlight, Symbol};
 pub use report::{FieldReport, Hover, InlayHint, Inspection, KernelReport};
 
@@ -55,7 +62,7 @@ impl<T> Versioned<T> {
 /// The stack that a thread needs to analyze anything within the limits. Little of it is ever touched.
 pub const STACK_BYTES: usize = 256 << 20;
 
-pub static RULES: [&Rule; 22] = [
+pub static RULES: [&Rule; 28] = [
     &front_end::SYNTAX_ERROR,
     &front_end::NOT_ANALYZED,
     &front_end::INVALID_CONSTRUCT,
@@ -71,6 +78,12 @@ pub static RULES: [&Rule; 22] = [
     &loops::rules::MISSING_INTENT,
     &stack::AUTOMATIC_ARRAY,
     &stack::NOT_TRANSFORMED,
+    &models::INVALID_LAYOUT,
+    &models::BLOCK_OVERLAP,
+    &models::BLOCK_GAP,
+    &models::PROCESS_COUNT_MISMATCH,
+    &models::HALO_EXCEEDS_BLOCK,
+    &models::BUFFER_TOO_SMALL,
     &suppression::UNUSED_SUPPRESSION,
     &launch::UNKNOWN_ARGUMENT,
     &launch::MISSING_ARGUMENT,
@@ -130,6 +143,9 @@ pub struct Snapshot {
 impl Snapshot {
     /// Analyzes the kernels of a file, or only those that have the `wanted` name.
     pub fn analyze(&self, workspace: &Arc<Workspace>, path: &Path, wanted: Option<&str>) -> io::Result<Analysis> {
+        if is_yaml(path) {
+            return self.analyze_model(workspace, path, None);
+        }
         let mut analysis = Analysis { workspace: workspace.clone(), ..self.bare(self.sources.read(path)?, path) };
         if Language::of_path(path) == Some(Language::Fortran) {
             analysis.add_routines(self.program(workspace), wanted);
@@ -157,6 +173,8 @@ impl Snapshot {
             stencils,
             program,
             routines,
+            model: None,
+            snapshot: self.clone(),
         }
     }
 }
@@ -174,11 +192,15 @@ pub struct Analysis {
     program: Option<Arc<fortran::Context>>,
     /// With the main program, which is checked but is no kernel.
     routines: Vec<RoutineId>,
+    model: Option<layout::ModelFile>,
+    /// For the files that the configuration links to this one.
+    snapshot: Snapshot,
 }
 
 impl Analysis {
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = [self.stencil_findings(), self.routine_findings()].concat();
+        findings.extend(self.layout_findings());
         findings.retain_mut(|finding| {
             let is_lowered = RULES.iter().any(|rule| rule.name == finding.code && rule.severity != finding.severity);
             let severity = self.workspace.policy.severity(&self.file.path, finding.code, finding.severity, is_lowered);
@@ -194,12 +216,12 @@ impl Analysis {
     }
 
     pub fn hover(&self, offset: usize) -> Option<Hover> {
-        self.stencil_hover(offset).or_else(|| self.routine_hover(offset))
+        self.stencil_hover(offset).or_else(|| self.routine_hover(offset)).or_else(|| self.model_hover(offset))
     }
 
     /// After each parameter, its access kind and its reach.
     pub fn inlay_hints(&self) -> Vec<InlayHint> {
-        self.stencil_hints().into_iter().chain(self.routine_hints()).collect()
+        self.stencil_hints().into_iter().chain(self.routine_hints()).chain(self.model_hints()).collect()
     }
 
     /// Each kernel's name, and whether it is complete.

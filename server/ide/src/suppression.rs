@@ -56,6 +56,11 @@ impl<'a> Suppressions<'a> {
     /// Whether a comment on one of the finding's lines, or on the kernel's first, silences it.
     pub fn silence(&mut self, finding: &Finding, kernel: &Kernel) -> bool {
         let header = self.file.line_of(kernel.span.range().start)..=self.file.line_of(kernel.name_span.range().start);
+        self.silence_from(finding, header)
+    }
+
+    /// The same, with any lines as the `header`.
+    pub fn silence_from(&mut self, finding: &Finding, header: std::ops::RangeInclusive<usize>) -> bool {
         let own = finding.place.line..=finding.place.end_line;
         let mut is_silenced = false;
         for suppression in self.all.iter_mut().filter(|suppression| suppression.rule == finding.code) {
@@ -68,13 +73,16 @@ impl<'a> Suppressions<'a> {
 
     pub fn unused_in(&self, kernel: &Kernel) -> impl Iterator<Item = Diagnostic> {
         let lines = self.file.line_of(kernel.span.range().start)..=self.file.line_of(kernel.span.range().end);
-        self.all.iter().filter(move |suppression| !suppression.is_used && lines.contains(&suppression.line)).map(
-            |unused| {
-                let diagnostic =
-                    UNUSED_SUPPRESSION.at(unused.span, format!("there is no `{}` to silence here", unused.rule));
-                let is_known = crate::RULES.iter().any(|rule| rule.name == unused.rule);
-                diagnostic.suggest(unused.rule, crate::RULES.iter().map(|rule| rule.name).filter(|_| !is_known))
-            },
-        )
+        self.unused(move |_, line| lines.contains(&line))
+    }
+
+    /// Among those that `is_judged` picks by their rule and their line.
+    pub fn unused(&self, is_judged: impl Fn(&str, usize) -> bool) -> impl Iterator<Item = Diagnostic> {
+        self.all.iter().filter(move |own| !own.is_used && is_judged(own.rule, own.line)).map(|unused| {
+            let diagnostic =
+                UNUSED_SUPPRESSION.at(unused.span, format!("there is no `{}` to silence here", unused.rule));
+            let is_known = crate::RULES.iter().any(|rule| rule.name == unused.rule);
+            diagnostic.suggest(unused.rule, crate::RULES.iter().map(|rule| rule.name).filter(|_| !is_known))
+        })
     }
 }

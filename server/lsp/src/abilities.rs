@@ -75,6 +75,7 @@ impl Abilities {
             text_document_sync: Some(sync.into()),
             diagnostic_provider: self.pulls_diagnostics.then_some(DiagnosticServerCapabilities::Options(diagnostics)),
             hover_provider: Some(true.into()),
+            completion_provider: Some(CompletionOptions::default()),
             inlay_hint_provider: Some(OneOf::Left(true)),
             definition_provider: Some(OneOf::Left(true)),
             document_highlight_provider: Some(OneOf::Left(true)),

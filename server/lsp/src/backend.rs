@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use haloscope_ide::has_extension;
 use haloscope_ide::{FIXED_FORM_EXTENSIONS, FREE_FORM_EXTENSIONS, INCLUDE_EXTENSIONS, Language};
+use haloscope_ide::{YAML_EXTENSIONS, has_extension, is_yaml};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 use tower_lsp_server::jsonrpc::{Error, Result};
@@ -15,7 +15,7 @@ use tower_lsp_server::{Client, LanguageServer};
 
 use crate::abilities::Abilities;
 use crate::actions::{Bookmark, Editing};
-use crate::commands::{DEVICES, INSPECT, RUN, STACK};
+use crate::commands::{DEVICES, INSPECT, LAYOUT, RUN, STACK};
 use crate::documents::{Document, path_of};
 use crate::progress::Progress;
 use crate::publisher::Publisher;
@@ -149,7 +149,7 @@ impl LanguageServer for Backend {
         self.start_indexing();
         if self.abilities().watches_files {
             let fortran = [&FIXED_FORM_EXTENSIONS[..], &FREE_FORM_EXTENSIONS, &INCLUDE_EXTENSIONS].concat().join(",");
-            let sources = format!("**/*.{{py,{fortran},{}}}", fortran.to_uppercase());
+            let sources = format!("**/*.{{py,{},{fortran},{}}}", YAML_EXTENSIONS.join(","), fortran.to_uppercase());
             let watchers = [&sources, "**/haloscope.toml", "**/pyproject.toml", "**/.gitignore"]
                 .map(|glob| json!({ "globPattern": glob }));
             let (client, method) = (self.client.clone(), "workspace/didChangeWatchedFiles".to_owned());
@@ -167,7 +167,8 @@ impl LanguageServer for Backend {
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
         let TextDocumentItem { uri, language_id, version, text } = params.text_document;
         let path = path_of(&uri);
-        if language_id == "python" || Language::of_path(&path).is_some() || has_extension(&path, &INCLUDE_EXTENSIONS) {
+        let is_source = language_id == "python" || Language::of_path(&path).is_some() || is_yaml(&path);
+        if is_source || has_extension(&path, &INCLUDE_EXTENSIONS) {
             self.publisher.forget(&path);
             self.state
                 .documents
@@ -233,6 +234,18 @@ impl LanguageServer for Backend {
             Some(Hover { contents, range: Some(document.range(&hover.range)) })
         });
         Ok(hover.await?.flatten())
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position;
+        // Clients ask at each keystroke, and a kernel's file is not worth an analysis that offers nothing.
+        if !is_yaml(&path_of(&text_document.uri)) {
+            return Ok(None);
+        }
+        let items = self.with_document(&text_document.uri, move |document, analyzed| {
+            document.completions(&analyzed.analysis, position)
+        });
+        Ok(items.await?.map(CompletionResponse::Array))
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
@@ -333,6 +346,7 @@ impl LanguageServer for Backend {
             RUN => self.run(&params).await.map(Some),
             INSPECT => self.inspect(&params).await.map(Some),
             STACK => self.stack(&params).await.map(Some),
+            LAYOUT => self.layout(&params).await.map(Some),
             DEVICES => self.devices().await.cloned().map(Some),
             other => Err(Error::invalid_params(format!("there is no command `{other}`"))),
         }

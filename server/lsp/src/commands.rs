@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use haloscope_ide::{Inspection, Versioned};
+use haloscope_ide::{Detail, Inspection, Versioned};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -18,7 +18,11 @@ pub(crate) const RUN: &str = "haloscope.run";
 pub(crate) const INSPECT: &str = "haloscope.inspect";
 pub(crate) const STACK: &str = "haloscope.stack";
 pub(crate) const DEVICES: &str = "haloscope.devices";
-pub(crate) const ALL: [&str; 4] = [RUN, INSPECT, STACK, DEVICES];
+pub(crate) const LAYOUT: &str = "haloscope.layout";
+pub(crate) const ALL: [&str; 5] = [RUN, INSPECT, STACK, DEVICES, LAYOUT];
+
+/// An editor asks again after each edit, so the answer stays small whatever the number of ranks.
+const LAYOUT_DETAIL: Detail = Detail { blocks: 256, picture: Some(32) };
 
 #[derive(Deserialize)]
 struct InspectArguments {
@@ -83,6 +87,13 @@ impl Backend {
             .with_analysis(path_of(&uri), |analyzed| Inspection { kernels: analyzed.analysis.inspect() })
             .await?;
         serde_json::to_value(Versioned::new(inspection)).map_err(|error| request_failed(error.to_string()))
+    }
+
+    pub(crate) async fn layout(&self, params: &ExecuteCommandParams) -> Result<Value> {
+        let InspectArguments { uri } = arguments(params)?;
+        let layout = self.state.with_analysis(path_of(&uri), |analyzed| analyzed.analysis.layout(LAYOUT_DETAIL));
+        let layout = layout.await?.map_err(|cause| request_failed(format!("cannot lay out the file: {cause}")))?;
+        serde_json::to_value(Versioned::new(layout)).map_err(|error| request_failed(error.to_string()))
     }
 
     /// Asks the client to make the edit, and answers whether it has.

@@ -4,6 +4,7 @@ mod abilities;
 mod actions;
 mod backend;
 mod commands;
+mod completion;
 mod convert;
 mod documents;
 mod indexing;

@@ -18,6 +18,8 @@ pub(crate) struct Config {
     pub per_file_ignores: BTreeMap<String, Vec<String>>,
     pub severity: BTreeMap<String, Level>,
     pub kernels: BTreeMap<String, KernelConfig>,
+    /// For a skel model, the kernels whose halos its blocks must hold.
+    pub layouts: BTreeMap<PathBuf, Vec<crate::KernelLink>>,
 }
 
 #[derive(Debug, Default, Deserialize)]

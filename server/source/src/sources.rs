@@ -15,6 +15,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::SourceFile;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
+/// A skel model can list a block for each of a million ranks.
+const MAX_YAML_BYTES: u64 = 32 << 20;
+
+pub const YAML_EXTENSIONS: [&str; 2] = ["yaml", "yml"];
+
+pub fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|own| YAML_EXTENSIONS.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}
 
 /// The one spelling of a path that files are keyed by. The file need not exist.
 pub fn canonical(path: &Path) -> PathBuf {
@@ -68,8 +76,9 @@ impl FileStore {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        if metadata.len() > MAX_FILE_BYTES {
-            let message = format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        let limit = if is_yaml(path) { MAX_YAML_BYTES } else { MAX_FILE_BYTES };
+        if metadata.len() > limit {
+            let message = format!("it is larger than the limit of {} MiB", limit >> 20);
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
         }
         let stamp = (metadata.modified().ok(), metadata.len());

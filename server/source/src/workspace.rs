@@ -8,7 +8,7 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{self, Define};
-use crate::{ConfigError, Policy, canonical};
+use crate::{ConfigError, KernelLink, Policy, canonical};
 
 /// A workspace can be a home folder, so the search for its files stops here.
 const MAX_INDEXED_ENTRIES: usize = 50_000;
@@ -44,6 +44,8 @@ pub struct Workspace {
     /// The roots of installed packages.
     pub libraries: Vec<PathBuf>,
     pub policy: Policy,
+    /// The kernels of each skel model. All paths are canonical.
+    pub layouts: BTreeMap<PathBuf, Vec<KernelLink>>,
     /// Those of single kernels, by the kernels' names. They win over the others of the configuration.
     kernel_defines: BTreeMap<String, BTreeMap<String, String>>,
     files: OnceLock<Vec<PathBuf>>,
@@ -74,12 +76,17 @@ impl Workspace {
         defines.extend(overrides.defines.clone());
         let configured = config.include.iter().map(|folder| root.join(folder));
         let include = overrides.include.iter().cloned().chain(configured).map(|folder| canonical(&folder)).collect();
+        let located = |link: KernelLink| KernelLink { path: canonical(&root.join(&link.path)), ..link };
+        let layouts = config.layouts.into_iter();
+        let layouts = layouts
+            .map(|(model, links)| (canonical(&root.join(model)), links.into_iter().map(located).collect()))
+            .collect();
         let mut roots = folders.to_vec();
         if !folders.iter().any(|folder| path.starts_with(folder)) {
             roots.insert(0, root);
         }
         let libraries = library_roots(environment, &roots);
-        Ok(Workspace { roots, defines, include, libraries, policy, kernel_defines, ..Workspace::default() })
+        Ok(Workspace { roots, defines, include, libraries, policy, layouts, kernel_defines, ..Workspace::default() })
     }
 
     /// Stands in for that of a file whose configuration is broken.

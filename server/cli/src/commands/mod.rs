@@ -3,6 +3,7 @@ mod completions;
 mod devices;
 mod explain;
 mod inspect;
+mod layout;
 mod run;
 mod stack;
 
@@ -16,6 +17,7 @@ pub use completions::completions;
 pub use devices::devices;
 pub use explain::explain;
 pub use inspect::inspect;
+pub use layout::layout;
 pub use run::{run, worker};
 pub use stack::stack;
 

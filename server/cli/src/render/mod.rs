@@ -3,6 +3,7 @@
 mod ci;
 mod findings;
 mod inspection;
+mod layout;
 mod run_report;
 mod stack_report;
 
@@ -11,6 +12,7 @@ use comfy_table::{Table, presets};
 pub use ci::{github, gitlab, sarif};
 pub use findings::{concise, with_excerpts};
 pub use inspection::inspection;
+pub use layout::{layout, layout_svg};
 pub use run_report::run_report;
 pub use stack_report::stack_report;
 
