@@ -10,6 +10,8 @@ mod facts;
 mod footprint;
 pub mod launch;
 pub mod loops;
+pub mod maps;
+pub mod operator;
 pub mod rules;
 
 pub use effects::{Effects, Stage, Touch};

@@ -39,6 +39,19 @@ pub(crate) fn describe(inputs: &[(String, Input)]) -> Result<Vec<(String, Given)
     inputs.iter().map(|(name, input)| Ok((name.clone(), given(input)?))).collect()
 }
 
+impl Input {
+    /// Its type, if a kernel can have that, and its rank, if it is an array.
+    pub fn kind(&self) -> Option<(DType, Option<usize>)> {
+        match self {
+            Input::Scalar(value) => Some((value.natural_dtype(), None)),
+            Input::File(path) => {
+                let file = Npy::open(path).ok()?;
+                Some((DType::from_name(&file.dtype())?, Some(file.shape.len()).filter(|&rank| rank > 0)))
+            }
+        }
+    }
+}
+
 /// What the launch left out, and was drawn at random.
 #[derive(Debug, Default, Serialize)]
 pub struct Generated {

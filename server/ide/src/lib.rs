@@ -1,10 +1,12 @@
 //! The one API that the command line and the language server call.
 
+mod dace;
 mod finding;
 mod fix;
 mod fix_all;
 mod fortran;
 mod gtscript;
+mod launches;
 mod layout;
 mod navigation;
 mod report;
@@ -18,6 +20,7 @@ use std::sync::{Arc, Mutex};
 use haloscope_analysis::{launch, loops, rules};
 use haloscope_ir::{Kernel, RoutineId, Rule, rules as front_end};
 use haloscope_layout::rules as models;
+use haloscope_python::dace::{may_hold_programs, programs};
 use haloscope_python::gtscript::{Stencil, may_hold_stencils, stencils};
 use haloscope_python::{Module, ModuleCache, Project};
 use haloscope_refactor::fortran::stack;
@@ -37,6 +40,7 @@ pub use haloscope_ir::Severity;
 pub use haloscope_layout::{
     BlockReport, Detail, Picture, Report as LayoutReport, TileKind, VariableReport, bytes_text, dims_text, halo_text,
 };
+pub use haloscope_python::dace::{Actual, Program};
 pub use haloscope_python::gtscript::Variant;
 pub use haloscope_refactor::{Change, FileEdit, TextEdit};
 pub use haloscope_source::{ConfigError, Environment, Overrides, SourceFile, Workspace, canonical, files_under};
@@ -153,6 +157,11 @@ impl Snapshot {
             let project = Project { sources: &self.sources, modules: &self.modules, workspace };
             analysis.stencils = stencils(project, analysis.module.insert(self.modules.module(&analysis.file)), wanted);
         }
+        if Language::of_path(path) == Some(Language::Python) && may_hold_programs(&analysis.file.text) {
+            let project = Project { sources: &self.sources, modules: &self.modules, workspace };
+            analysis.dace_programs =
+                programs(project, analysis.module.insert(self.modules.module(&analysis.file)), wanted);
+        }
         Ok(analysis)
     }
 
@@ -173,6 +182,7 @@ impl Snapshot {
             stencils,
             program,
             routines,
+            dace_programs: Vec::new(),
             model: None,
             snapshot: self.clone(),
         }
@@ -189,6 +199,8 @@ pub struct Analysis {
     modules: Arc<ModuleCache>,
     module: Option<Arc<Module>>,
     stencils: Vec<Stencil>,
+    dace_programs: Vec<Program>,
+
     program: Option<Arc<fortran::Context>>,
     /// With the main program, which is checked but is no kernel.
     routines: Vec<RoutineId>,
@@ -200,6 +212,7 @@ pub struct Analysis {
 impl Analysis {
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = [self.stencil_findings(), self.routine_findings()].concat();
+        findings.extend(self.program_findings().into_iter().chain(self.launch_findings()));
         findings.extend(self.layout_findings());
         findings.retain_mut(|finding| {
             let is_lowered = RULES.iter().any(|rule| rule.name == finding.code && rule.severity != finding.severity);
@@ -212,16 +225,25 @@ impl Analysis {
 
     pub fn inspect(&self) -> Vec<KernelReport> {
         let routines = self.procedures().map(|routine| self.routine_report(routine));
-        self.stencils.iter().map(|stencil| self.report(stencil)).chain(routines).collect()
+        let programs = self.dace_programs.iter().map(|program| self.program_report(program));
+        self.stencils.iter().map(|stencil| self.report(stencil)).chain(programs).chain(routines).collect()
     }
 
     pub fn hover(&self, offset: usize) -> Option<Hover> {
-        self.stencil_hover(offset).or_else(|| self.routine_hover(offset)).or_else(|| self.model_hover(offset))
+        self.stencil_hover(offset)
+            .or_else(|| self.program_hover(offset))
+            .or_else(|| self.routine_hover(offset))
+            .or_else(|| self.model_hover(offset))
     }
 
     /// After each parameter, its access kind and its reach.
     pub fn inlay_hints(&self) -> Vec<InlayHint> {
-        self.stencil_hints().into_iter().chain(self.routine_hints()).chain(self.model_hints()).collect()
+        self.stencil_hints()
+            .into_iter()
+            .chain(self.program_hints())
+            .chain(self.routine_hints())
+            .chain(self.model_hints())
+            .collect()
     }
 
     /// Each kernel's name, and whether it is complete.
@@ -229,7 +251,11 @@ impl Analysis {
         let stencils =
             self.stencils().map(|variants| variants.iter().map(|variant| &variant.kernel).collect::<Vec<_>>());
         let routines = self.procedures().map(|routine| vec![&routine.program.lowered(routine.id()).kernel]);
-        stencils.chain(routines).map(|kernels| (kernels[0].name.as_str(), kernels.into_iter().all(Kernel::is_complete)))
+        let programs = self.dace_programs.iter().map(|program| vec![&program.kernel]);
+        stencils
+            .chain(programs)
+            .chain(routines)
+            .map(|kernels| (kernels[0].name.as_str(), kernels.into_iter().all(Kernel::is_complete)))
     }
 
     /// The kernels that can run, each as one variant for each way in which it is built.
@@ -240,7 +266,9 @@ impl Analysis {
     /// The name of the kernel at `range`, and its line, unless it is a routine that no executor takes.
     pub fn runnable_at(&self, range: Range<usize>) -> Option<(&str, usize)> {
         let stencil = self.stencil_at(range.clone()).map(|stencil| &stencil.variants[0].kernel);
-        let kernel = stencil.or_else(|| self.runnable_routine_at(self.file.span(range)))?;
+        let program =
+            self.program_at(range.clone()).filter(|program| program.refusal.is_none()).map(|program| &program.kernel);
+        let kernel = stencil.or(program).or_else(|| self.runnable_routine_at(self.file.span(range)))?;
         Some((&kernel.name, self.file.line_of(kernel.name_span.range().start)))
     }
 

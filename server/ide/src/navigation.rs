@@ -26,7 +26,8 @@ impl Analysis {
     pub fn symbols(&self) -> Vec<Symbol> {
         let stencils = self.stencils().map(|variants| (&variants[0].kernel, "gtscript"));
         let routines = self.procedures().map(|routine| (&routine.program.lowered(routine.id()).kernel, "fortran"));
-        let own = stencils.chain(routines).filter(|(kernel, _)| kernel.span.file == self.file.id);
+        let programs = self.dace_programs.iter().map(|program| (&program.kernel, "dace"));
+        let own = stencils.chain(programs).chain(routines).filter(|(kernel, _)| kernel.span.file == self.file.id);
         own.map(|(kernel, language)| Symbol {
             name: kernel.name.to_string(),
             language,
@@ -47,8 +48,12 @@ impl Analysis {
 
     /// Every place in its kernel that names the variable at `offset`.
     pub fn highlights(&self, offset: usize) -> Vec<Highlight> {
-        let mut found: Vec<_> =
-            self.stencil_highlights(offset).into_iter().chain(self.routine_highlights(offset)).collect();
+        let mut found: Vec<_> = self
+            .stencil_highlights(offset)
+            .into_iter()
+            .chain(self.program_highlights(offset))
+            .chain(self.routine_highlights(offset))
+            .collect();
         found.sort_by_key(|own| (own.start, std::cmp::Reverse(own.is_write)));
         found.dedup_by_key(|own| own.start);
         found

@@ -45,6 +45,9 @@ pub struct FieldReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shape: Option<Vec<String>>,
     pub dtype: Option<&'static str>,
+    /// In a language that has reductions, the kind of those into this field.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reduction: Option<Option<&'static str>>,
     /// For each side of each axis, the accesses that add up to the boundary, from the output to this field.
     pub why: Vec<[Vec<Step>; 2]>,
     pub footprint: Option<Footprint>,
@@ -70,6 +73,25 @@ pub struct InlayHint {
 }
 
 impl KernelReport {
+    /// The hover of a kernel whose arrays have declared shapes.
+    pub(crate) fn argument_table(&self, kind: &str) -> String {
+        let mut text =
+            format!("{} · {kind}\n\n| Argument | Access | Type | Reach |\n|---|---|---|---|\n", code(&self.name));
+        for (name, field) in &self.fields {
+            text += &format!(
+                "| {} | {} | {} | {} |\n",
+                code(name),
+                field.access_text(),
+                code(&field.type_text()),
+                field.reach_text()
+            );
+        }
+        for (name, scalar) in &self.parameters {
+            text += &format!("| {} | {} | {} | |\n", code(name), scalar.access, code(scalar.type_text()));
+        }
+        text + "\nA reach is the offsets of each subscript from its loop's index.\n" + &self.remarks()
+    }
+
     /// The last paragraphs of its hover.
     pub(crate) fn remarks(&self) -> String {
         let mut text = String::new();
@@ -93,6 +115,11 @@ impl ScalarReport {
 }
 
 impl FieldReport {
+    /// As in `read_write (sum)`.
+    pub fn access_text(&self) -> String {
+        self.reduction.flatten().map_or(self.access.to_string(), |kind| format!("{} ({kind})", self.access))
+    }
+
     /// As in `float64[I, J, K][3]` or `float64(klon, 0:klev)`.
     pub fn type_text(&self) -> String {
         let mut text = self.dtype.unwrap_or("?").to_owned();

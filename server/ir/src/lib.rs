@@ -1,5 +1,6 @@
 //! What every front end produces, and what the analysis and the executors read.
 
+mod call;
 mod control;
 mod declaration;
 mod diagnostic;
@@ -8,10 +9,12 @@ pub mod exact;
 mod expr;
 mod grid;
 mod kernel;
+pub mod launch_rules;
 pub mod operator;
 pub mod rules;
 mod span;
 
+pub use call::{Known, SourceCall};
 pub use control::{Argument, Counter, Invocation, Jump, Loop, Parallel, RoutineId, Routines, Sharing};
 pub use declaration::{Declaration, Intent};
 pub use diagnostic::{Diagnostic, Label, Rule, Severity, counted, nearest_name};

@@ -1,8 +1,10 @@
-//! Python without running it: syntax, imports, constants, and the GTScript front end.
+//! Python without running it: syntax, imports, constants, and the front ends of the languages in it.
 
+pub mod dace;
 mod eval;
 pub mod gtscript;
 mod imports;
+pub mod launches;
 mod module;
 mod scope;
 pub mod syntax;

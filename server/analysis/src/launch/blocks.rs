@@ -2,7 +2,7 @@
 
 use haloscope_ir::{Diagnostic, Span, counted};
 
-use super::rules::INVALID_BLOCK_SIZE;
+use super::INVALID_BLOCK_SIZE;
 
 /// `blocks` has the outermost first, and `axes` the name and the length of each range.
 pub fn check_blocks(blocks: &[Vec<i64>], axes: &[(&str, i64)], span: Span) -> Vec<Diagnostic> {

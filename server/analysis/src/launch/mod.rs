@@ -3,15 +3,19 @@
 mod arguments;
 mod blocks;
 mod bounds;
+mod call;
+
+pub mod operator;
 pub mod routine;
-mod rules;
 
 use haloscope_ir::{Axes, Axis, DType, Diagnostic, Role, Scalar, Severity, VarId, counted};
 
 pub use blocks::check_blocks;
 pub use bounds::is_checked_at_run_time;
-pub use rules::{
-    DTYPE_MISMATCH, INVALID_BLOCK_SIZE, INVALID_RANGE, MISSING_ARGUMENT, SHAPE_MISMATCH, UNKNOWN_ARGUMENT,
+pub use call::{Formal, check_routine_call, check_stencil_call};
+pub use haloscope_ir::launch_rules::{
+    DTYPE_MISMATCH, INVALID_BLOCK_SIZE, INVALID_RANGE, MISSING_ARGUMENT, SHAPE_MISMATCH, TIME_SIZE_MISMATCH,
+    UNKNOWN_ARGUMENT,
 };
 
 use crate::rules::OUT_OF_BOUNDS;
@@ -86,14 +90,28 @@ struct Checker<'a> {
 
 /// Checks a launch of a kernel that has no gaps.
 pub fn check(facts: Facts<'_>, launch: &Launch) -> Result<Geometry, Vec<Diagnostic>> {
+    fit(facts, launch, true)
+}
+
+/// What is wrong with a launch whatever the values are that it leaves out.
+fn check_known(facts: Facts<'_>, launch: &Launch) -> Vec<Diagnostic> {
+    fit(facts, launch, false).err().unwrap_or_default()
+}
+
+fn fit(facts: Facts<'_>, launch: &Launch, is_whole: bool) -> Result<Geometry, Vec<Diagnostic>> {
     let kernel = facts.effects.kernel;
     let reported = kernel.parameters().map(|var| facts.var(var)).collect();
     let arguments = kernel.parameters().map(|_| Argument::default()).collect();
     let mut checker = Checker { facts, reported, arguments, report: Vec::new() };
     checker.arguments(launch);
+    checker.report.retain(|diagnostic| is_whole || *diagnostic.rule != MISSING_ARGUMENT);
+
     checker.stop_on_error()?;
     let (domain, has_default_domain) = checker.domain(launch);
     checker.stop_on_error()?;
+    if has_default_domain && !is_whole {
+        return Err(checker.report);
+    }
     let slots = kernel.var_ids().map(|var| checker.slot(var, domain)).collect();
     checker.stop_on_error()?;
     Ok(Geometry { domain, has_default_domain, slots, warnings: checker.report })

@@ -6,7 +6,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use haloscope_exec::{Blocks, Executor, Failure, Input, Options, Plan, RUN_FAILED, Report, Setup, Tolerance};
-use haloscope_ide::{Analysis, Exact, Finding, Host, Language, Place, Procedure, STACK_BYTES, Variant, workspace_of};
+use haloscope_ide::{
+    Actual, Analysis, Exact, Finding, Host, Language, Place, Procedure, Program, STACK_BYTES, Variant, workspace_of,
+};
 use haloscope_ir::{Diagnostic, Kernel, Scalar};
 use serde::Serialize;
 use serde_json::json;
@@ -63,6 +65,7 @@ struct Subject<'a> {
 enum Source<'a> {
     Stencil(&'a Variant),
     Routine(Procedure<'a>, Box<Exact>),
+    Program(Box<Program>),
 }
 
 /// A kernel of the file.
@@ -70,6 +73,7 @@ enum Source<'a> {
 enum Candidate<'a> {
     Stencil(&'a [Variant]),
     Routine(Procedure<'a>),
+    Program(&'a Program),
 }
 
 impl<'a> Subject<'a> {
@@ -77,9 +81,11 @@ impl<'a> Subject<'a> {
         let args = &job.args;
         let line = |candidate: &Candidate<'_>| match candidate {
             Candidate::Stencil(variants) => analysis.place(variants[0].kernel.name_span).line,
+            Candidate::Program(program) => analysis.place(program.kernel.name_span).line,
             Candidate::Routine(routine) => analysis.place(routine.kernel().name_span).line,
         };
         let candidates = analysis.stencils().map(Candidate::Stencil).chain(analysis.routines().map(Candidate::Routine));
+        let candidates = candidates.chain(analysis.programs().iter().map(Candidate::Program));
         let found: Vec<_> = candidates.filter(|own| args.line.is_none_or(|wanted| line(own) == wanted)).collect();
         let problem = match (&found[..], &args.kernel, args.line) {
             (&[Candidate::Stencil(variants)], ..) => {
@@ -91,6 +97,15 @@ impl<'a> Subject<'a> {
             }
             (&[Candidate::Routine(routine)], ..) => {
                 let source = Source::Routine(routine, Box::new(routine.exact()));
+                return Ok(Subject { args, analysis, source, site: None });
+            }
+            (&[Candidate::Program(program)], ..) => {
+                let actual = |(name, text): &(String, String)| {
+                    let (dtype, rank) = input(text)?.kind()?;
+                    Some(Actual { name: name.into(), dtype, rank })
+                };
+                let program = analysis.specialized(program, &Vec::from_iter(args.args.iter().filter_map(actual)));
+                let source = Source::Program(Box::new(program.expect("the program is one of this file")));
                 return Ok(Subject { args, analysis, source, site: None });
             }
             ([], _, Some(line)) => format!("no such kernel starts on line {line}"),
@@ -111,6 +126,7 @@ impl<'a> Subject<'a> {
         match &self.source {
             Source::Stencil(variant) => &variant.kernel,
             Source::Routine(_, exact) => &exact.outline,
+            Source::Program(program) => &program.kernel,
         }
     }
 
@@ -118,6 +134,7 @@ impl<'a> Subject<'a> {
         match &self.source {
             Source::Stencil(variant) => Plan::of_stencil(&variant.kernel),
             Source::Routine(_, exact) => Ok(Plan::of_routine(exact.routine.clone()?)),
+            Source::Program(program) => Ok(Plan::of_routine(program.exact()?)),
         }
     }
 
@@ -125,6 +142,7 @@ impl<'a> Subject<'a> {
         match &self.source {
             Source::Stencil(variant) => Setup::of_stencil(&variant.kernel, options),
             Source::Routine(_, exact) => Setup::of_routine(exact.routine.clone()?, options),
+            Source::Program(program) => Setup::of_routine(program.exact()?, options),
         }
     }
 
@@ -133,6 +151,7 @@ impl<'a> Subject<'a> {
         let (kernel, errors) = match self.source {
             Source::Stencil(variant) => (&variant.kernel, Analysis::errors(variant)),
             Source::Routine(routine, _) => (routine.kernel(), routine.errors()),
+            Source::Program(ref program) => (&program.kernel, Analysis::program_errors(program)),
         };
         if !errors.is_empty() {
             return self.refuse_with(self.findings_in(kernel, errors));

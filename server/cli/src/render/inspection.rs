@@ -15,20 +15,21 @@ pub fn inspection(kernels: &[KernelReport]) -> String {
     if kernels.is_empty() {
         return "No kernels.\n".to_owned();
     }
-    let legends = [("gtscript", STENCIL_LEGEND), ("fortran", REACH_LEGEND)]
+    let legends = [(&["gtscript"][..], STENCIL_LEGEND), (&["fortran", "dace"], REACH_LEGEND)]
         .into_iter()
-        .filter(|(language, _)| kernels.iter().any(|own| own.language == *language));
+        .filter(|(languages, _)| kernels.iter().any(|own| languages.contains(&own.language)));
     kernels.iter().map(kernel).chain(legends.map(|(_, legend)| legend.to_owned())).collect()
 }
 
 fn kernel(report: &KernelReport) -> String {
-    let places: &[_] = if report.language == "fortran" { &["reach"] } else { &["I", "J", "K", "footprint"] };
+    let places: &[_] =
+        if ["fortran", "dace"].contains(&report.language) { &["reach"] } else { &["I", "J", "K", "footprint"] };
     let mut rows = vec![["name", "access", "type"].iter().chain(places).map(ToString::to_string).collect::<Vec<_>>()];
     for (name, field) in &report.fields {
-        let row = rows.push_mut(vec![name.clone(), field.access.to_string(), field.type_text()]);
-        match field.shape {
-            Some(_) => row.push(field.reach_text()),
-            None => row.extend(field.boundary_texts().into_iter().chain([footprint(field)])),
+        let row = rows.push_mut(vec![name.clone(), field.access_text(), field.type_text()]);
+        match places.len() {
+            1 => row.push(field.reach_text()),
+            _ => row.extend(field.boundary_texts().into_iter().chain([footprint(field)])),
         }
     }
     for (name, scalar) in &report.parameters {

@@ -5,7 +5,7 @@ use haloscope_ir::{Role, Span};
 
 use super::inspect::{access, is_blind, is_unreferenced};
 use crate::report::code;
-use crate::{Analysis, FieldReport, Hover, InlayHint, KernelReport};
+use crate::{Analysis, FieldReport, Hover, InlayHint};
 
 impl Analysis {
     pub(crate) fn routine_hover(&self, offset: usize) -> Option<Hover> {
@@ -18,7 +18,10 @@ impl Analysis {
         if let Some((named, span)) =
             named.or((title.touches(cursor) && routine.is_procedure()).then_some((routine, routine.header.name.span)))
         {
-            return Some(Hover { markdown: routine_table(&self.routine_report(named)), range: span.range() });
+            return Some(Hover {
+                markdown: self.routine_report(named).argument_table("Fortran routine"),
+                range: span.range(),
+            });
         }
         let (kernel, trace) = (&lowered.kernel, self.trace(routine.id()));
         let (span, var) = self.variable_at(routine, cursor)?;
@@ -66,21 +69,6 @@ impl Analysis {
         }
         hints
     }
-}
-
-fn routine_table(report: &KernelReport) -> String {
-    let mut text = format!(
-        "{} · Fortran routine\n\n| Argument | Access | Type | Reach |\n|---|---|---|---|\n",
-        code(&report.name)
-    );
-    for (name, field) in &report.fields {
-        text +=
-            &format!("| {} | {} | {} | {} |\n", code(name), field.access, code(&field.type_text()), field.reach_text());
-    }
-    for (name, scalar) in &report.parameters {
-        text += &format!("| {} | {} | {} | |\n", code(name), scalar.access, code(scalar.type_text()));
-    }
-    text + "\nA reach is the offsets of each subscript from its loop's index.\n" + &report.remarks()
 }
 
 fn reach_table(field: &FieldReport, own_path: &str) -> String {

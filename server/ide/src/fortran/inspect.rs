@@ -113,6 +113,7 @@ impl Analysis {
             access: access(trace, var),
             boundary: reaches.iter().map(|reach| reach.boundary().filter(|_| !is_blind(trace))).collect(),
             axes: None,
+            reduction: None,
             data_dims: None,
             shape: Some(declared.unwrap_or(vec![":".to_owned(); reaches.len()])),
             dtype: routine.program.lowered(routine.id()).type_names[var.0],

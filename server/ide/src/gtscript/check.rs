@@ -1,7 +1,10 @@
+use std::sync::Arc;
+
 use haloscope_analysis::{Effects, rules};
 use haloscope_ir::rules::NOT_ANALYZED;
-use haloscope_ir::{Diagnostic, Severity};
+use haloscope_ir::{Diagnostic, Kernel, Severity};
 use haloscope_python::gtscript::{Stencil, Variant};
+use haloscope_python::syntax::Function;
 use haloscope_refactor::remove_parameter;
 
 use crate::fix::FixKind;
@@ -11,7 +14,11 @@ use crate::{Analysis, Finding, Fix};
 impl Analysis {
     pub(crate) fn stencil_findings(&self) -> Vec<Finding> {
         let Some(module) = &self.module else { return Vec::new() };
-        if let Some(limit) = module.refusal.as_ref().filter(|_| self.file.text.contains("with computation")) {
+        if let Some(limit) = module
+            .refusal
+            .as_ref()
+            .filter(|_| self.file.text.contains("with computation") || self.file.text.contains(".program"))
+        {
             let diagnostic = NOT_ANALYZED.at(self.file.span(0..0), format!("this file is not analyzed: {limit}"));
             return vec![Finding::of_file(self, diagnostic)];
         }
@@ -37,11 +44,15 @@ impl Analysis {
             if index == 0 && stencil.survey.is_none() {
                 diagnostics.extend(self.unused_names(&effects));
             }
-            findings.extend(diagnostics.into_iter().map(|diagnostic| self.with_fix(stencil, variant, diagnostic)));
+            findings.extend(
+                diagnostics.into_iter().map(|diagnostic| self.with_fix(&stencil.function, &variant.kernel, diagnostic)),
+            );
         }
         if let Some(survey) = &stencil.survey {
             let diagnostics = [survey.diagnostics.clone(), self.unused_names(&Effects::of(&survey.kernel))].concat();
-            findings.extend(diagnostics.into_iter().map(|diagnostic| self.with_fix(stencil, survey, diagnostic)));
+            findings.extend(
+                diagnostics.into_iter().map(|diagnostic| self.with_fix(&stencil.function, &survey.kernel, diagnostic)),
+            );
         }
         findings
     }
@@ -56,14 +67,15 @@ impl Analysis {
         diagnostics
     }
 
-    fn with_fix(&self, stencil: &Stencil, variant: &Variant, diagnostic: Diagnostic) -> Finding {
+    /// With the fix of an unused parameter of the Python function that the kernel is.
+    pub(crate) fn with_fix(&self, function: &Arc<Function>, kernel: &Kernel, diagnostic: Diagnostic) -> Finding {
         let unused = diagnostic.subject.as_ref().filter(|_| *diagnostic.rule == rules::UNUSED_PARAMETER);
         let fix = unused.and_then(|name| {
-            let edit = remove_parameter(&self.file.text, &stencil.function, name)?;
-            let kind = FixKind::RemoveParameter(edit, stencil.function.clone(), name.clone());
+            let edit = remove_parameter(&self.file.text, function, name)?;
+            let kind = FixKind::RemoveParameter(edit, function.clone(), name.clone());
             Some(Fix { title: format!("Remove `{name}` from the signature and its calls"), is_safe: false, kind })
         });
-        Finding { fix, ..self.finding(&variant.kernel, diagnostic) }
+        Finding { fix, ..self.finding(kernel, diagnostic) }
     }
 
     /// The errors of one variant, any of which keeps it from running. No comment silences these.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use haloscope_analysis::{AccessKind, Effects, Extents, Facts};
 use haloscope_ir::{Axis, Role, counted};
 use haloscope_python::gtscript::Stencil;
-use haloscope_python::syntax::{self, Expr};
+use haloscope_python::syntax::{self, Expr, Function};
 
 use super::inspect::Merged;
 use crate::report::{Step, code};
@@ -19,7 +19,7 @@ impl Analysis {
         if (keyword_start..=name_range.end).contains(&offset) {
             return Some(Hover { markdown: kernel_table(&self.report(stencil)), range: name_range.clone() });
         }
-        let range = name_at(stencil, offset)?;
+        let range = name_at(&stencil.function, offset)?;
         let (name, report) = (&self.file.text[range.clone()], self.report(stencil));
         let markdown = if let Some(field) = report.fields.get(name) {
             field_table(name, &field.access.to_string(), field, &report.path)
@@ -44,7 +44,7 @@ impl Analysis {
 }
 
 /// The bare name under the cursor, in the signature or the body.
-pub(super) fn name_at(stencil: &Stencil, offset: usize) -> Option<Range<usize>> {
+pub(crate) fn name_at(function: &Function, offset: usize) -> Option<Range<usize>> {
     fn search(expr: &Expr, offset: usize, found: &mut Option<Range<usize>>) {
         if (expr.range.start..=expr.range.end).contains(&offset) {
             if expr.name().is_some() {
@@ -53,9 +53,9 @@ pub(super) fn name_at(stencil: &Stencil, offset: usize) -> Option<Range<usize>> 
             expr.for_each_child(&mut |child| search(child, offset, found));
         }
     }
-    let mut names = stencil.function.parameters.iter().map(|parameter| parameter.name_range.clone());
+    let mut names = function.parameters.iter().map(|parameter| parameter.name_range.clone());
     let mut found = names.find(|range| (range.start..=range.end).contains(&offset));
-    syntax::walk(&stencil.function.body, &mut |statement| {
+    syntax::walk(&function.body, &mut |statement| {
         statement.targets().iter().chain(statement.values()).for_each(|expr| search(expr, offset, &mut found));
     });
     found

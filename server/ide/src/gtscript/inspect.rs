@@ -32,6 +32,17 @@ impl Merged {
     }
 }
 
+/// What keeps a kernel from being complete.
+pub(crate) fn causes(kernel: &Kernel) -> impl Iterator<Item = String> {
+    kernel.distinct_gaps(|gap| gap.affects_facts).map(|gap| {
+        match (&gap.missing_package, rules::describe_gap(gap, &NOT_ANALYZED)) {
+            (Some(package), _) => format!("`{package}` was not found"),
+            (None, Some(diagnostic)) => diagnostic.message,
+            (None, None) => "it has errors, which `haloscope check` lists".to_owned(),
+        }
+    })
+}
+
 impl Analysis {
     pub(crate) fn report(&self, stencil: &Stencil) -> KernelReport {
         let (mut merged, mut least_levels, mut unresolved) = (Vec::<Merged>::new(), Vec::new(), Vec::new());
@@ -46,12 +57,7 @@ impl Analysis {
                 }
             }
             least_levels.push(facts.min_k_size());
-            for gap in variant.kernel.distinct_gaps(|gap| gap.affects_facts) {
-                let cause = match (&gap.missing_package, rules::describe_gap(gap, &NOT_ANALYZED)) {
-                    (Some(package), _) => format!("`{package}` was not found"),
-                    (None, Some(diagnostic)) => diagnostic.message,
-                    (None, None) => "it has errors, which `haloscope check` lists".to_owned(),
-                };
+            for cause in causes(&variant.kernel) {
                 if !unresolved.contains(&cause) {
                     unresolved.push(cause);
                 }
@@ -103,6 +109,7 @@ impl Analysis {
             axes: kernel[var].axes.map(|axes| axes.iter().collect()),
             data_dims: kernel[var].data_dims.clone(),
             shape: None,
+            reduction: None,
             dtype: merged.dtype.map(DType::name),
             why: reaches
                 .map(|reach| [0, 1].map(|side| reach.iter().flat_map(|reach| &reach.why[side]).map(step).collect()))

@@ -2,6 +2,6 @@
 
 mod check;
 mod hints;
-mod hover;
-mod inspect;
+pub(crate) mod hover;
+pub(crate) mod inspect;
 mod navigation;

@@ -11,14 +11,15 @@ use super::hover::name_at;
 use crate::{Analysis, Highlight};
 
 impl Analysis {
-    /// The `def` of the function that is called at `offset`, in a stencil or in a function that one of them calls.
+    /// The `def` of the function that is called at `offset`, in a kernel or in a function that one of them calls.
     pub(crate) fn function_definitions(&self, offset: usize) -> Vec<Span> {
         let variants = self.stencils.iter().flat_map(|stencil| stencil.variants.iter().chain(&stencil.survey));
         let is_on_callee = |span: Span| {
             let length = || self.file.text[span.range()].find('(').unwrap_or(0);
             span.file == self.file.id && (span.range().start..=span.range().start + length()).contains(&offset)
         };
-        let calls = variants.flat_map(|variant| &variant.kernel.calls).filter(|call| is_on_callee(call.span));
+        let kernels = variants.map(|variant| &variant.kernel).chain(self.dace_programs.iter().map(|own| &own.kernel));
+        let calls = kernels.flat_map(|kernel| &kernel.calls).filter(|call| is_on_callee(call.span));
         calls.filter_map(|call| call.definition).collect()
     }
 
@@ -67,7 +68,7 @@ impl Analysis {
 
     pub(crate) fn stencil_highlights(&self, offset: usize) -> Vec<Highlight> {
         let Some((stencil, range)) =
-            self.stencil_at(offset..offset).and_then(|stencil| Some((stencil, name_at(stencil, offset)?)))
+            self.stencil_at(offset..offset).and_then(|stencil| Some((stencil, name_at(&stencil.function, offset)?)))
         else {
             return Vec::new();
         };

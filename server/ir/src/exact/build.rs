@@ -1,6 +1,6 @@
 //! Builds expressions, and folds those of constants.
 
-use super::{Expr, ExprKind, Function};
+use super::{Access, Expr, ExprKind, Function};
 use crate::{BinaryOp, DType, Intrinsic, Scalar, UnaryOp, VarId};
 
 impl Expr {
@@ -125,12 +125,27 @@ impl Expr {
 
     /// With the launch values that are known in place of their names.
     pub fn given(&self, values: &[Option<Scalar>]) -> Expr {
-        let given = |part: &Expr| part.given(values);
         match &self.kind {
-            ExprKind::Given(var) => match values.get(var.0) {
-                Some(&Some(value)) => Expr::constant(value, self.dtype),
-                _ => self.clone(),
-            },
+            ExprKind::Given(var) if let Some(&Some(value)) = values.get(var.0) => Expr::constant(value, self.dtype),
+            _ => self.rebuilt(|part| part.given(values)),
+        }
+    }
+
+    /// With what `value` gives in place of launch values, counters and scalars, in subscripts too.
+    pub fn substitute(&self, value: &impl Fn(VarId) -> Option<Expr>) -> Expr {
+        if let ExprKind::Element(access) = &self.kind {
+            let subscripts = access.values().map(|own| own.substitute(value)).collect();
+            return Expr {
+                dtype: self.dtype,
+                kind: ExprKind::Element(Box::new(Access::new(access.array, subscripts, access.span))),
+            };
+        }
+        self.var().and_then(value).unwrap_or_else(|| self.rebuilt(|part| part.substitute(value)))
+    }
+
+    /// The same operation on changed operands. An element stays as it is.
+    fn rebuilt(&self, given: impl Fn(&Expr) -> Expr) -> Expr {
+        match &self.kind {
             ExprKind::Binary(op, left, right) => match (op, self.dtype) {
                 (BinaryOp::Add, DType::Int64) => given(left) + given(right),
                 (BinaryOp::Subtract, DType::Int64) => given(left) - given(right),
@@ -142,7 +157,11 @@ impl Expr {
             ExprKind::Select(parts) => given(&parts[0]).select(given(&parts[1]), given(&parts[2])),
             ExprKind::Intrinsic(function, value) => given(value).intrinsic(*function),
             ExprKind::Cast(value) => given(value).cast(self.dtype),
-            ExprKind::Constant(_) | ExprKind::Counter(_) | ExprKind::Scalar(_) | ExprKind::Element(_) => self.clone(),
+            ExprKind::Constant(_)
+            | ExprKind::Given(_)
+            | ExprKind::Counter(_)
+            | ExprKind::Scalar(_)
+            | ExprKind::Element(_) => self.clone(),
         }
     }
 }

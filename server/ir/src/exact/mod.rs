@@ -5,13 +5,16 @@
 
 mod build;
 mod evaluate;
+mod spell;
 mod sum;
 mod unsigned;
+mod uses;
 mod walk;
 
 use std::ops::{Index, Range};
 
 pub use sum::Sum;
+pub use uses::{CountedRange, Frame, Use, UseKind};
 pub use walk::{each_access, each_expression, each_statement, escapes, set_scalars};
 
 use crate::{BinaryOp, DType, Intrinsic, Label, Name, Scalar, Span, UnaryOp, VarId};
@@ -112,6 +115,8 @@ pub enum Requirement {
     /// The condition compares two extents.
     SameExtent,
     NonzeroStep,
+    /// A map does not end before it starts.
+    Order,
     /// An array whose size changes fits the memory that was set aside for it.
     Room,
 }

@@ -43,7 +43,10 @@ impl Expr {
     pub(super) fn unsigned_to_float(self, dtype: DType) -> Expr {
         let bits = self.bits();
         // The lowest bit stays, so that the half is rounded as the whole would be.
-        let half = bits.clone().function(Function::Shift, -1).function(Function::BitOr, bits.clone().function(Function::BitAnd, 1));
+        let half = bits
+            .clone()
+            .function(Function::Shift, -1)
+            .function(Function::BitOr, bits.clone().function(Function::BitAnd, 1));
         let large = half.cast(dtype).binary(BinaryOp::Multiply, Expr::number(2, dtype));
         bits.clone().binary(BinaryOp::Less, 0).select(large, bits.cast(dtype))
     }

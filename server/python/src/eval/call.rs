@@ -59,7 +59,7 @@ impl Evaluator<'_> {
                 return Value::Dict(Rc::new(Dict { entries: entries.collect(), is_open: true }));
             }
             ExprKind::Attribute(object, method) => match self.eval(place, object) {
-                object @ (Value::Dict(_) | Value::Str(_)) => {
+                object @ (Value::Dict(_) | Value::Str(_) | Value::Array(_)) => {
                     let arguments = self.arguments(place, arguments);
                     return library::method(&object, method, &arguments).unwrap_or(Value::Unknown);
                 }

@@ -2,7 +2,7 @@ use std::rc::Rc;
 
 use haloscope_ir::{Anchor, BinaryOp, Edge, Name, Scalar};
 
-use super::{Definition, Dict, Evaluator, Place, Value, library, operators};
+use super::{Definition, Dict, Evaluator, Place, Value, arrays, dtype_name, library, operators};
 use crate::scope::Owner;
 use crate::syntax::{Expr, ExprKind, Operator, Prefix};
 
@@ -29,7 +29,7 @@ impl Evaluator<'_> {
                 (Prefix::Invert, Value::Number(Scalar::Int(value), dtype)) => Value::Number(Scalar::Int(!value), dtype),
                 (Prefix::Invert, _) => Value::Unknown,
                 (_, Value::Number(Scalar::Float(value), dtype)) => Value::Number(Scalar::Float(-value), dtype),
-                (_, number @ Value::Number(..)) => {
+                (_, number @ (Value::Number(..) | Value::Formula(_))) => {
                     operators::binary(Operator::Shared(BinaryOp::Subtract), &Value::int(0), &number)
                 }
                 _ => Value::Unknown,
@@ -65,6 +65,23 @@ impl Evaluator<'_> {
                 if items.iter().all(|i| !matches!(i.kind, ExprKind::Starred(_))) =>
             {
                 Value::Sequence(items.iter().map(|item| self.eval(place, item)).collect())
+            }
+            ExprKind::Comprehension(element, clauses)
+                if let [clause] = &clauses[..]
+                    && clause.conditions.is_empty() =>
+            {
+                let (name, items) = match (clause.target.name(), self.eval(place, &clause.iterable)) {
+                    (Some(name), Value::Sequence(items)) => (name, items),
+                    (Some(name), Value::Str(text)) => {
+                        (name, text.chars().map(|letter| Value::Str(letter.to_string().into())).collect())
+                    }
+                    _ => return Value::Unknown,
+                };
+                let of_item = |item: &Value| {
+                    let inside = self.overlay(place, [(name.clone(), item.clone())].into_iter().collect());
+                    self.eval(inside, element)
+                };
+                Value::Sequence(items.iter().map(of_item).collect())
             }
             ExprKind::Dict(entries) => {
                 let mut dict = Dict::default();
@@ -124,6 +141,7 @@ impl Evaluator<'_> {
             Value::EnumMember(class, member) if name == "value" => self.class_attribute(*class, member),
             Value::EnumMember(_, member) if name == "name" => Some(Value::Str(member.clone())),
             Value::Field(field) if name == "dtype" => Some(field.element.clone()),
+            Value::Array(own) => arrays::attribute(own, name),
             Value::DType { .. } if name == "type" => Some(object.clone()),
             _ => None,
         };
@@ -158,6 +176,12 @@ impl Evaluator<'_> {
                 let offset = index.as_int()?;
                 let anchor = if offset < 0 { Anchor::End } else { Anchor::Start };
                 Some(Value::AxisIndex(*axis, Edge { anchor, offset }))
+            }
+            _ if let Some(dtype) = dtype_name(object).filter(|_| !matches!(object, Value::Str(_))) => {
+                Some(arrays::array(Some(arrays::shape(index).unwrap_or(vec![Value::Unknown])), Some(dtype)))
+            }
+            (Value::Library(path), _) if path == "typing.Optional" && matches!(index, Value::Array(_)) => {
+                Some(index.clone())
             }
             (Value::Library(path), Value::Str(name)) if path == "os.environ" => self.environment_variable(name),
             (Value::Library(path), _) => library::item(path, index),

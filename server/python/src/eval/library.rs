@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use haloscope_ir::{Anchor, Axes, Axis, BinaryOp, DType, Edge, Name, Scalar};
 
-use super::{Arguments, Definition, FieldType, Value, operators};
+use super::{Arguments, Definition, FieldType, Value, arrays, operators};
 use crate::gtscript::builtins;
 use crate::syntax::Operator;
 
-const LIBRARIES: [&str; 9] = ["gt4py", "dataclasses", "numpy", "math", "os", "typing", "enum", "types", "builtins"];
+const LIBRARIES: [&str; 10] =
+    ["gt4py", "dace", "dataclasses", "numpy", "math", "os", "typing", "enum", "types", "builtins"];
 const GTSCRIPT_MODULES: [&str; 5] = [
     "gt4py.cartesian.gtscript",
     "gt4py.gtscript",
@@ -110,7 +111,7 @@ pub(super) fn attribute(path: &str, name: &str) -> Value {
         ("math", "tau") => Some(Value::float(consts::TAU)),
         ("math" | "numpy", "inf") => Some(Value::float(f64::INFINITY)),
         ("math" | "numpy", "nan") => Some(Value::float(f64::NAN)),
-        ("numpy", _) => numpy_type(name),
+        ("numpy" | "dace" | "dace.dtypes", _) => numpy_type(name),
         _ => None,
     };
     known.or_else(|| module(&format!("{path}.{name}"))).unwrap_or(Value::Unknown)
@@ -168,6 +169,10 @@ pub(super) fn method(object: &Value, name: &str, arguments: &Arguments) -> Optio
         (Value::Dict(dict), "get", [key @ Value::Str(_), default @ ..]) => {
             dict.get(key).cloned().or_else(|| (!dict.is_open).then(|| default.first().cloned().unwrap_or(Value::None)))
         }
+        (Value::Array(own), ..) => arrays::method(own, name, arguments),
+        (Value::Str(text), "split", []) => {
+            Some(Value::Sequence(text.split_whitespace().map(|word| Value::Str(word.into())).collect()))
+        }
         (Value::Str(text), "lower", []) => Some(Value::Str(text.to_lowercase().into())),
         (Value::Str(text), "upper", []) => Some(Value::Str(text.to_uppercase().into())),
         (Value::Str(text), "strip", []) => Some(Value::Str(text.trim().into())),
@@ -182,6 +187,10 @@ pub(super) fn call(callee: &Value, arguments: Arguments) -> Option<Value> {
         _ => return None,
     };
     match (path, &arguments.positional[..]) {
+        _ if let Some(made) = arrays::call(path, &arguments) => Some(made),
+        ("gtscript.stencil", _) if let Some(Value::Function(definition)) = arguments.get(Some(1), "definition") => {
+            Some(Value::Stencil(definition))
+        }
         ("builtins.dict", _) => Some(arguments.into_dict()),
         ("types.SimpleNamespace", []) => Some(Value::Namespace(Rc::new(arguments.keywords))),
         _ if arguments.has_unseen || !arguments.keywords.entries.is_empty() => None,

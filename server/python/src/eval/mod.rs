@@ -1,5 +1,6 @@
 //! Evaluates Python constants on demand, within a budget. What it cannot prove is `Unknown`.
 
+mod arrays;
 mod call;
 mod expression;
 mod library;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use haloscope_ir::{FileId, Name};
 use rustc_hash::FxHashMap;
 
+pub(crate) use arrays::{ArrayType, Formula, dtype_name, size_text};
 pub(crate) use call::Arguments;
 pub(crate) use library::{AXIS_OFFSETS, gtscript_name};
 pub(crate) use value::{Definition, Dict, FieldType, Value};

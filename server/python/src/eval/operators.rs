@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use haloscope_ir::{BinaryOp, DType, Edge, Scalar};
 
-use super::Value;
+use super::{Formula, Value, arrays};
 use crate::syntax::Operator;
 
 /// Doubling a sequence on each line must not exhaust memory.
@@ -31,6 +31,14 @@ fn apply(op: Operator, left: &Value, right: &Value) -> Option<Value> {
             };
             let dtype = numpy_result(*a_type, *b_type, value);
             Value::Number(dtype.map_or(value, |dtype| value.cast(dtype)), dtype)
+        }
+        (Value::Formula(_), _) | (_, Value::Formula(_)) => Formula::of(op, left, right)?,
+        (Value::Array(own), Value::Number(number, None)) | (Value::Number(number, None), Value::Array(own)) => {
+            arrays::with_number(own, op, *number)?
+        }
+        // A type with its kind of storage.
+        (Value::Array(_), Value::Library(path)) if op == Operator::MatrixMultiply && path.contains("StorageType") => {
+            left.clone()
         }
         (Value::Axis(axis, shift), _) if shifts => Value::Axis(*axis, shifted(*shift)?),
         (Value::AxisIndex(axis, edge), _) if shifts => {

@@ -2,7 +2,7 @@ use std::rc::Rc;
 
 use haloscope_ir::{Axes, Axis, DType, Edge, Name, Scalar};
 
-use super::FrameId;
+use super::{ArrayType, Formula, FrameId};
 use crate::imports::Location;
 use crate::scope::ScopeId;
 
@@ -33,6 +33,11 @@ pub(crate) enum Value {
         is_builtin: bool,
     },
     Field(Rc<FieldType>),
+    Array(Rc<ArrayType>),
+    /// A symbol of DaCe, or arithmetic on such.
+    Formula(Rc<Formula>),
+    /// What `gtscript.stencil` builds from a function.
+    Stencil(Definition),
     /// An axis plus a shift: `I + 1`.
     Axis(Axis, i64),
     /// A place on an axis: `I[0] + 1`.
@@ -129,7 +134,12 @@ impl Value {
     pub fn is_comparable(&self) -> bool {
         match self {
             Value::Sequence(items) => items.iter().all(Value::is_comparable),
-            Value::Dict(_) | Value::Namespace(_) | Value::Field(_) => false,
+            Value::Dict(_)
+            | Value::Namespace(_)
+            | Value::Field(_)
+            | Value::Array(_)
+            | Value::Formula(_)
+            | Value::Stencil(_) => false,
             _ => self.is_known(),
         }
     }

@@ -12,7 +12,7 @@ use haloscope_ir::{Diagnostic, Kernel, Name, Span};
 pub(crate) use builds::mentions_a_builder;
 pub use launches::{Launches, launches};
 
-use crate::eval::{Evaluator, Place, Value};
+use crate::eval::{Definition, Evaluator, Place, Value};
 use crate::scope::ScopeId;
 use crate::syntax::{self, ExprKind, Function, StmtKind};
 use crate::{Module, Project};
@@ -55,10 +55,29 @@ pub fn stencils(project: Project<'_>, module: &Arc<Module>, wanted: Option<&str>
     if scopes.is_empty() {
         return Vec::new();
     }
-    let builds = builds::find(&mut evaluator, module, &scopes);
+    lowered(&mut evaluator, module, &scopes)
+}
+
+/// The stencil that a function is, if it is one.
+pub(crate) fn stencil(evaluator: &mut Evaluator<'_>, definition: Definition) -> Option<Stencil> {
+    let module = evaluator.module(definition.frame).clone();
+    is_stencil(evaluator, &module, definition.scope).then(|| lowered(evaluator, &module, &[definition.scope]).pop())?
+}
+
+/// Whether a function's name stands for what GT4Py has built from it.
+pub(crate) fn is_built_by_decorator(evaluator: &mut Evaluator<'_>, definition: Definition) -> bool {
+    let (function, place) = (evaluator.function(definition), evaluator.place_of(definition));
+    let [decorator] = &function.decorators[..] else { return false };
+    let callee = if let ExprKind::Call(callee, _) = &decorator.kind { callee } else { decorator };
+    matches!(evaluator.eval(place, callee), Value::Library(path) if path == "gtscript.stencil" || path == "gtscript.lazy_stencil")
+}
+
+fn lowered(evaluator: &mut Evaluator<'_>, module: &Arc<Module>, scopes: &[ScopeId]) -> Vec<Stencil> {
+    let builds = builds::find(evaluator, module, scopes);
+
     let lower_all = |(&scope, builds): (&ScopeId, Vec<_>)| {
         let definition = evaluator.definition(module, scope);
-        let (variants, survey) = lower::stencil(&mut evaluator, definition, &builds);
+        let (variants, survey) = lower::stencil(evaluator, definition, &builds);
         Stencil { function: evaluator.function(definition), variants, survey }
     };
     scopes.iter().zip(builds).map(lower_all).collect()

@@ -59,6 +59,7 @@ pub fn unmet(requirement: Requirement, span: Span) -> Diagnostic {
     match requirement {
         Requirement::SameExtent => SHAPE_MISMATCH.at(span, "the arrays here differ in shape"),
         Requirement::NonzeroStep => INVALID_RANGE.at(span, "this has a step of 0"),
+        Requirement::Order => INVALID_RANGE.at(span, "this range ends before it starts"),
         Requirement::Room => {
             OUT_OF_BOUNDS.at(span, "the size of this array changes, and has outgrown the memory set aside for it")
         }

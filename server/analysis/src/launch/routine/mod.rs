@@ -69,9 +69,8 @@ struct Checker<'a> {
 }
 
 pub fn check(routine: &Routine, launch: &Launch) -> Result<Fit, Vec<Diagnostic>> {
-    let (values, (shapes, guessed, report)) = (vec![None; routine.vars.len()], Default::default());
-    let mut checker =
-        Checker { routine, usage: Usage::of(routine), values, shapes, guessed, has_default_domain: false, report };
+    let mut checker = Checker::of(routine);
+
     for step in [Checker::arguments, Checker::sizes, Checker::rest, Checker::shapes] {
         step(&mut checker, launch);
         if checker.report.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
@@ -81,12 +80,42 @@ pub fn check(routine: &Routine, launch: &Launch) -> Result<Fit, Vec<Diagnostic>>
     checker.accesses()
 }
 
+/// What is wrong with a launch whatever the values are that it does not know. `is_left_out` tells the arguments that
+/// are certainly not given.
+pub(super) fn check_known(routine: &Routine, launch: &Launch, is_left_out: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
+    let mut checker = Checker::of(routine);
+    checker.arguments(launch);
+    for argument in routine.arguments.iter().filter(|argument| !is_left_out(&argument.name)) {
+        argument.presence.into_iter().for_each(|var| checker.values[var.0] = Some(Scalar::Bool(true)));
+    }
+    sizes::solve(&checker.gaps(), &mut checker.values);
+    checker.shapes(launch);
+    if checker.report.iter().all(|diagnostic| diagnostic.severity != Severity::Error) {
+        let faults = bounds::prove(&mut routine.clone(), Some(&checker.values));
+        checker.report.extend(faults.into_iter().map(|fault| fault.diagnostic));
+    }
+    checker.report
+}
+
 /// For a launch that is not known: whatever a launch could prove counts as proven.
 pub fn assume_fit(routine: &mut Routine) {
     bounds::prove(routine, None);
 }
 
 impl<'a> Checker<'a> {
+    fn of(routine: &'a Routine) -> Checker<'a> {
+        let (values, (shapes, guessed, report)) = (vec![None; routine.vars.len()], Default::default());
+        Checker { routine, usage: Usage::of(routine), values, shapes, guessed, has_default_domain: false, report }
+    }
+
+    /// For each dimension of an array that is given, what its declared extent is above the actual one.
+    fn gaps(&self) -> Vec<Expr> {
+        let given = self
+            .arrays()
+            .filter_map(|(array, _)| Some(self.routine[array].dimensions().iter().zip(self.shapes.get(&array)?)));
+        given.flatten().map(|(bounds, &extent)| bounds.extent() - extent).collect()
+    }
+
     fn number(&self, expr: &Expr) -> Option<i64> {
         expr.evaluate(&|var| self.values[var.0])?.as_int()
     }
@@ -146,12 +175,8 @@ impl<'a> Checker<'a> {
 
     fn sizes(&mut self, launch: &Launch) {
         let (routine, arrays) = (self.routine, self.arrays().map(|(array, _)| array).collect::<Vec<_>>());
-        let mut gaps = Vec::new();
-        for (array, shape) in arrays.iter().filter_map(|array| Some((*array, self.shapes.get(array)?))) {
-            gaps.extend(
-                routine[array].dimensions().iter().zip(shape).map(|(bounds, &extent)| bounds.extent() - extent),
-            );
-        }
+        let gaps = self.gaps();
+
         sizes::solve(&gaps, &mut self.values);
         let sizes = sizes::sizes(routine, &arrays);
         let is_bare = self.shapes.is_empty() && sizes.iter().all(|(var, _)| self.values[var.0].is_none());

@@ -47,7 +47,7 @@ pub fn launches(project: Project<'_>, home: &Arc<Module>, function: &Arc<Functio
 
 fn keeps_signature(decorator: &Expr) -> bool {
     let callee = if let ExprKind::Call(callee, _) = &decorator.kind { callee } else { decorator };
-    callee.last_name().is_some_and(|name| builds::is_builder(name) || name == "staticmethod")
+    callee.last_name().is_some_and(|name| builds::is_builder(name) || name == "staticmethod" || name == "program")
 }
 
 struct Search<'a> {

@@ -1,4 +1,6 @@
-use haloscope_ir::declare_rule;
+//! The rules that a launch can break, or a call of one kernel by another.
+
+use crate::declare_rule;
 
 declare_rule! {
     /// Finds a launch that names no parameter of the kernel.
@@ -102,4 +104,32 @@ declare_rule! {
     /// haloscope run examples/diffusion/stencils.py --kernel diffuse --domain 64,64,8 --block 32,16/32,8
     /// ```
     INVALID_BLOCK_SIZE = "invalid-block-size", Error
+}
+
+declare_rule! {
+    /// Finds a launch whose functions disagree on their number of time steps.
+    ///
+    /// An operator is compiled for the size of each ring buffer, so an override needs the same. The functions that are
+    /// saved, and the sparse ones, must all have one number of steps.
+    ///
+    /// ```python
+    /// from devito import Eq, Grid, Operator, TimeFunction
+    ///
+    /// grid = Grid(shape=(8, 8))
+    /// u = TimeFunction(name="u", grid=grid)
+    /// w = TimeFunction(name="w", grid=grid, time_order=2)
+    /// Operator(Eq(u.forward, u + 1)).apply(u=w, time_M=3)
+    /// ```
+    ///
+    /// Give both the same `time_order`, `Buffer` or `save`:
+    ///
+    /// ```python
+    /// from devito import Eq, Grid, Operator, TimeFunction
+    ///
+    /// grid = Grid(shape=(8, 8))
+    /// u = TimeFunction(name="u", grid=grid)
+    /// w = TimeFunction(name="w", grid=grid)
+    /// Operator(Eq(u.forward, u + 1)).apply(u=w, time_M=3)
+    /// ```
+    TIME_SIZE_MISMATCH = "time-size-mismatch", Error
 }

@@ -1,0 +1,15 @@
+//! The facts and the findings of a program with maps, from the list of its accesses.
+
+mod bounds;
+mod facts;
+mod races;
+
+use haloscope_ir::Diagnostic;
+use haloscope_ir::exact::{Routine, Use};
+
+pub use facts::{Summary, summarize};
+
+pub fn check(routine: &Routine, uses: &[Use]) -> Vec<Diagnostic> {
+    let overruns = uses.iter().filter_map(|own| bounds::overrun(routine, own));
+    overruns.chain(races::find(routine, uses)).collect()
+}

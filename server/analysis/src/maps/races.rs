@@ -1,0 +1,237 @@
+//! Iterations of a map that meet in one element. A finding has two such iterations for a witness, at each of several
+//! choices of the sizes, so that no relation between two symbols is what it rests on.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use haloscope_ir::exact::{CountedRange, Expr, ExprKind, Frame, Routine, Sum, Use, UseKind};
+use haloscope_ir::{BinaryOp, Diagnostic, Scalar, VarId};
+use rustc_hash::FxHashMap;
+
+use crate::rules::DATA_RACE;
+
+/// How much larger each launch value is than the one before it, in each choice of the sizes.
+const SPREADS: [i64; 3] = [0, 3, -3];
+/// The iterations that are tried of one access, and of all those of a program.
+const POINTS: usize = 1024;
+const MAX_POINTS: usize = 300_000;
+/// The pairs of accesses that are looked at.
+const MAX_PAIRS: usize = 100_000;
+
+/// The value of each counter around an access, outermost first.
+type Point = Vec<i64>;
+
+struct Search<'a> {
+    routine: &'a Routine,
+    /// What the smallest launch value is.
+    base: i64,
+    budget: usize,
+}
+
+pub(super) fn find(routine: &Routine, uses: &[Use]) -> Vec<Diagnostic> {
+    let mut shared: BTreeMap<VarId, Vec<&Use>> = BTreeMap::new();
+    for own in uses.iter().filter(|own| is_candidate(own)) {
+        shared.entry(own.var).or_default().push(own);
+    }
+    let constants = shared
+        .values()
+        .flatten()
+        .flat_map(|own| own.ranges())
+        .map(|range| Sum::of(range.end.clone() - range.first.clone()));
+    let margin =
+        constants.filter(|sum| !sum.terms.is_empty()).map(|sum| sum.constant.unsigned_abs().min(1 << 20)).max();
+    let mut search = Search { routine, base: 12 + 2 * margin.unwrap_or(0) as i64, budget: MAX_POINTS };
+    let (mut found, mut pairs) = (Vec::<Diagnostic>::new(), 0..MAX_PAIRS);
+    for uses in shared.values() {
+        let mut maps = Vec::new();
+        for (at, write) in uses.iter().enumerate().filter(|(_, own)| own.kind.writes()) {
+            let map = write.ranges().find_map(|range| range.parallel);
+            let others =
+                uses.iter().enumerate().filter(|&(other, own)| other >= at || !own.kind.writes()).zip(pairs.by_ref());
+            let mut races = others
+                .filter(|_| !maps.contains(&map))
+                .filter_map(|((other, own), _)| search.race(write, own, other > at));
+            if let Some(race) = races.next() {
+                found.push(race);
+                maps.push(map);
+            }
+        }
+    }
+    found
+}
+
+fn is_candidate(own: &Use) -> bool {
+    own.subscripts.as_ref().is_some_and(|subscripts| subscripts.iter().all(Expr::is_pure))
+        && !matches!(own.kind, UseKind::Range { .. })
+        && own.ranges().any(|range| shares(range, own.var))
+        && !own.context.iter().any(|frame| matches!(frame, Frame::Unsure))
+}
+
+fn shares(range: &CountedRange, var: VarId) -> bool {
+    range.parallel.is_some() && var < range.counter
+}
+
+/// Whether a test of the data inside the map decides if the access happens.
+fn depends_on_data(own: &Use) -> bool {
+    let mut inside =
+        own.context.iter().skip_while(|frame| !matches!(frame, Frame::Loop(range) if shares(range, own.var)));
+    inside.any(|frame| matches!(frame, Frame::Guard(condition) if !condition.is_pure()))
+}
+
+/// Whether two accesses can only meet in the same iteration of the loop at `depth`, given that they do in those outside it.
+fn is_pinned(pair: [&Use; 2], common: &[&CountedRange], depth: usize) -> bool {
+    let [one, other] = pair.map(|own| own.subscripts.as_deref().unwrap_or_default());
+    let is_fixed = |part: &Expr| !matches!(part.kind, ExprKind::Counter(own) if common[..depth].iter().all(|outer| outer.counter != own));
+    one.iter().zip(other).filter(|(one, other)| one == other).any(|(index, _)| {
+        let moving: Vec<_> =
+            Sum::of(index.clone()).terms.into_iter().filter(|(term, _)| term.any(&|part| !is_fixed(part))).collect();
+        matches!(&moving[..], [(term, _)] if *term == Expr::counter(common[depth].counter))
+    })
+}
+
+impl Search<'_> {
+    fn race(&mut self, write: &Use, other: &Use, is_later: bool) -> Option<Diagnostic> {
+        let common: Vec<_> = write
+            .ranges()
+            .zip(other.ranges())
+            .take_while(|(one, other)| one.counter == other.counter)
+            .map(|pair| pair.0)
+            .collect();
+        let is_harmless = match (&write.kind, &other.kind) {
+            (UseKind::Reduce(one), UseKind::Reduce(other)) => one == other || one.is_none() || other.is_none(),
+            // Relaxing towards a least or a greatest value ends the same, whichever value a read sees.
+            (UseKind::Reduce(op), UseKind::Read) => !matches!(op, Some(BinaryOp::Add | BinaryOp::Multiply)),
+            _ => false,
+        };
+        let may_meet = (0..common.len())
+            .any(|depth| shares(common[depth], write.var) && !is_pinned([write, other], &common, depth));
+        if is_harmless || !may_meet || depends_on_data(write) && depends_on_data(other) {
+            return None;
+        }
+        let inputs = same_value_inputs(write, other, is_later);
+        let conflicts = |one: &Point, other: &Point| {
+            let mut differing = common
+                .iter()
+                .zip(one.iter().zip(other))
+                .filter(|(_, (one, other))| one != other)
+                .map(|(range, _)| range);
+            differing.clone().next().is_some_and(|first| shares(first, write.var))
+                && inputs.is_none_or(|inputs| differing.any(|range| inputs.contains(&range.counter)))
+        };
+        let mut witnesses = SPREADS.into_iter().map(|spread| {
+            let mut written: FxHashMap<Vec<i64>, Vec<Point>> = FxHashMap::default();
+            self.points(write, spread)
+                .into_iter()
+                .for_each(|(cell, point)| written.entry(cell).or_default().push(point));
+            self.points(other, spread).into_iter().find_map(|(cell, point)| {
+                let first = written.get(&cell)?.iter().take(POINTS / 8).find(|own| conflicts(own, &point))?.clone();
+                Some((cell, first, point))
+            })
+        });
+        let (cell, one, two) = witnesses.next()??;
+        witnesses.all(|witness| witness.is_some()).then(|| self.describe([write, other], &common, &cell, [one, two]))
+    }
+
+    /// Some iterations at both ends of each loop, each with the element that it touches.
+    fn points(&mut self, own: &Use, spread: i64) -> Vec<(Vec<i64>, Point)> {
+        let subscripts = own.subscripts.as_deref().unwrap_or_default();
+        let matters = |counter: VarId| {
+            subscripts.iter().any(|index| index.mentions(counter))
+                || own.context.iter().any(|frame| match frame {
+                    Frame::Loop(range) => range.first.mentions(counter) || range.end.mentions(counter),
+                    Frame::Guard(condition) => condition.mentions(counter),
+                    Frame::Unsure => false,
+                })
+        };
+        let width = (POINTS as f64)
+            .powf(1.0 / own.ranges().filter(|range| matters(range.counter)).count().max(1) as f64)
+            as i64;
+        let givens = self.routine.arguments.len() as i64;
+        let counters: Vec<_> = own.ranges().map(|range| range.counter).collect();
+        let evaluate = |expr: &Expr, point: &Point| {
+            expr.evaluate(&|var| match counters.iter().position(|own| *own == var) {
+                Some(at) => point.get(at).copied().map(Scalar::Int),
+                None => {
+                    let rank =
+                        self.routine.arguments.iter().position(|own| own.name == self.routine[var].name).unwrap_or(0)
+                            as i64;
+                    Some(Scalar::Int(self.base + spread * if spread < 0 { rank - givens } else { rank }))
+                }
+            })
+        };
+        let mut points = if self.budget > 0 { vec![Point::new()] } else { Vec::new() };
+        for frame in own.context.iter() {
+            match frame {
+                Frame::Guard(condition) if condition.is_pure() => {
+                    points.retain(|point| evaluate(condition, point) == Some(Scalar::Bool(true)))
+                }
+                Frame::Loop(range) => {
+                    let wanted = if matters(range.counter) {
+                        width.max(2)
+                    } else {
+                        1 + i64::from(range.parallel.is_some() && points.len() < POINTS)
+                    };
+                    let extend = |point: &Point| {
+                        let [first, end] =
+                            [&range.first, &range.end].map(|bound| evaluate(bound, point).and_then(Scalar::as_int));
+                        let (first, end) = first.zip(end).unwrap_or_default();
+                        let middle = first.saturating_add((wanted / 2 + 1).min(wanted)).min(end);
+                        let values = (first..middle)
+                            .chain(end.saturating_sub(wanted - (middle - first).max(0)).max(middle)..end);
+                        Vec::from_iter(values.map(|value| [&point[..], &[value]].concat()))
+                    };
+                    points = points.iter().flat_map(extend).take(4 * POINTS).collect();
+                }
+                _ => {}
+            }
+        }
+        let with_cell = |point: Point| {
+            Some((subscripts.iter().map(|index| evaluate(index, &point)?.as_int()).collect::<Option<_>>()?, point))
+        };
+        let points: Vec<_> = points.into_iter().filter_map(with_cell).collect();
+        self.budget = self.budget.saturating_sub(points.len() + 1);
+        points
+    }
+
+    fn describe(
+        &self,
+        [write, other]: [&Use; 2],
+        common: &[&CountedRange],
+        cell: &[i64],
+        points: [Point; 2],
+    ) -> Diagnostic {
+        let name = &self.routine[write.var].name;
+        let verb = if other.kind.writes() { "writes" } else { "reads" };
+        let message = format!(
+            "one iteration of the map writes an element of `{name}` that another {verb}, so the result depends on their order"
+        );
+        let mut diagnostic = DATA_RACE.at(write.span, message).about(name.clone());
+        if other.span != write.span {
+            diagnostic = diagnostic.related(other.span, format!("the other {verb} it here"));
+        }
+        let differing = (0..common.len()).find(|&at| points[0][at] != points[1][at]).unwrap_or(0);
+        let (range, index) = (common[differing], &self.routine[common[differing].counter].name);
+        let element = if cell.is_empty() { name.to_string() } else { format!("{name}{cell:?}") };
+        let example = match index.is_empty() {
+            true => format!("two of its iterations meet in `{element}`"),
+            false => format!(
+                "with sizes of {}, `{index}` = {} and `{index}` = {} meet in `{element}`",
+                self.base, points[0][differing], points[1][differing]
+            ),
+        };
+        let help = "for a sum or a product, write `+=` or `*=`, or give the memlet a lambda; to keep an order, loop over `range`";
+        diagnostic.related(range.parallel.unwrap_or(write.span), example).help(help)
+    }
+}
+
+/// Where two iterations that agree in these counters cannot disturb each other, as both store the same value first.
+fn same_value_inputs<'a>(write: &'a Use, other: &Use, is_later: bool) -> Option<&'a BTreeSet<VarId>> {
+    let UseKind::Write { value, inputs } = &write.kind else { return None };
+    let is_same = match &other.kind {
+        UseKind::Write { value: others, .. } => {
+            value.is_some() && value == others && !value.iter().any(|own| own.mentions(write.var))
+        }
+        UseKind::Read => is_later && write.subscripts == other.subscripts,
+        _ => false,
+    };
+    is_same.then_some(inputs)
+}

@@ -1,0 +1,71 @@
+use haloscope_analysis::maps;
+use haloscope_analysis::rules::{UNUSED_PARAMETER, describe_gap};
+use haloscope_ir::exact::ExprKind;
+use haloscope_ir::rules::NOT_ANALYZED;
+use haloscope_ir::{Diagnostic, Severity};
+use haloscope_python::dace::{Parameter, Program};
+use haloscope_python::syntax;
+
+use crate::suppression::Suppressions;
+use crate::{Analysis, Finding};
+
+impl Analysis {
+    pub(crate) fn program_findings(&self) -> Vec<Finding> {
+        let Some(module) = self.module.as_ref().filter(|_| !self.dace_programs.is_empty()) else { return Vec::new() };
+        let mut suppressions = Suppressions::of(&self.file, module.comments.iter().cloned());
+        let mut findings = Vec::new();
+        for program in &self.dace_programs {
+            let (kernel, function) = (&program.kernel, &program.function);
+            let gaps = kernel.distinct_gaps(|_| true).filter_map(|gap| describe_gap(gap, &NOT_ANALYZED));
+            // Types that are listed in the decorator would have to go with their parameters.
+            let lists_types = function.decorators.iter().any(|own| matches!(own.kind, syntax::ExprKind::Call(..)));
+            for diagnostic in problems(program).into_iter().chain(gaps).chain(unused(program)) {
+                let finding = if lists_types {
+                    self.finding(kernel, diagnostic)
+                } else {
+                    self.with_fix(function, kernel, diagnostic)
+                };
+                findings.extend((!suppressions.silence(&finding, kernel)).then_some(finding));
+            }
+        }
+        for program in self.dace_programs.iter().filter(|program| program.kernel.is_complete()) {
+            findings.extend(suppressions.unused_in(&program.kernel).map(|unused| Finding::of_file(self, unused)));
+        }
+        findings
+    }
+
+    /// Any of these keeps it from running. No comment silences them.
+    pub fn program_errors(program: &Program) -> Vec<Diagnostic> {
+        problems(program).into_iter().filter(|diagnostic| diagnostic.severity == Severity::Error).collect()
+    }
+}
+
+fn problems(program: &Program) -> Vec<Diagnostic> {
+    [program.diagnostics.clone(), maps::check(&program.routine, &program.uses)].concat()
+}
+
+fn unused(program: &Program) -> impl Iterator<Item = Diagnostic> {
+    let sizes = |parameter: &Parameter| program.routine[parameter.var].dimensions();
+    let is_sized_by =
+        move |parameter: &Parameter, symbol| sizes(parameter).iter().any(|bounds| bounds.upper.mentions(symbol));
+    // An array may be there to give a symbol its value, and a scalar may be that symbol.
+    let gives_a_symbol = move |parameter: &Parameter| {
+        let is_only_source = |part: &haloscope_ir::exact::Expr| {
+            let mut named = program.parameters.iter().filter(|other| other.is_named);
+            matches!(part.kind, ExprKind::Given(symbol) if !named.any(|other| is_sized_by(other, symbol)))
+        };
+        sizes(parameter).iter().any(|bounds| bounds.upper.any(&is_only_source))
+            || program.uses.iter().any(|own| own.var == parameter.var)
+    };
+    let is_read_whole = program.kernel.gaps.iter().all(|gap| !gap.kind.hides_source());
+    program.parameters.iter().filter(move |own| is_read_whole && !own.is_named && !gives_a_symbol(own)).map(
+        |parameter| {
+            let message = format!(
+                "the {} `{}` is never used",
+                if parameter.is_scalar { "parameter" } else { "array" },
+                parameter.name
+            );
+            UNUSED_PARAMETER.at(parameter.span, message).about(parameter.name.clone())
+        },
+    )
+}

@@ -1,0 +1,87 @@
+//! Hovers, inlay hints and highlights.
+
+use haloscope_analysis::AccessKind;
+
+use crate::gtscript::hover::name_at;
+use crate::report::code;
+use crate::{Analysis, FieldReport, Highlight, Hover, InlayHint};
+
+impl Analysis {
+    pub(crate) fn program_hover(&self, offset: usize) -> Option<Hover> {
+        let program = self.program_at(offset..offset)?;
+        let (report, own_name) = (self.program_report(program), &program.function.name_range);
+        if (own_name.start..=own_name.end).contains(&offset) {
+            return Some(Hover { markdown: report.argument_table("DaCe program"), range: own_name.clone() });
+        }
+        let range = name_at(&program.function, offset)?;
+        let name = &self.file.text[range.clone()];
+        let (role, type_text) = match (report.fields.get(name), report.parameters.get(name)) {
+            (Some(field), _) => (label(field), field.type_text()),
+            (_, Some(scalar)) => (scalar.access.to_string(), scalar.type_text().to_owned()),
+            _ => {
+                let routine = &program.routine;
+                let var = routine
+                    .vars
+                    .iter()
+                    .find(|var| var.name == name && var.span.call.is_none() && !var.dimensions().is_empty())?;
+                let sizes: Vec<_> = var.dimensions().iter().map(|bounds| routine.spell(&bounds.extent())).collect();
+                ("transient".to_owned(), format!("({})", sizes.join(", ")))
+            }
+        };
+        Some(Hover { markdown: format!("{} · {role} · {}", code(name), code(&type_text)), range })
+    }
+
+    /// After each parameter, its access kind and its reach.
+    pub(crate) fn program_hints(&self) -> Vec<InlayHint> {
+        let mut hints = Vec::new();
+        for program in
+            self.dace_programs.iter().filter(|own| !own.kernel.gaps.iter().any(|gap| gap.kind.hides_source()))
+        {
+            let report = self.program_report(program);
+            for parameter in &program.parameters {
+                let name = parameter.name.as_str();
+                let label = match report.fields.get(name) {
+                    _ if report.unreferenced.iter().any(|own| own == name) => "unreferenced".to_owned(),
+                    Some(field) => label(field),
+                    None => AccessKind::Read.to_string(),
+                };
+                let item =
+                    program.function.signature.iter().find(|item| item.range.contains(&parameter.span.range().start));
+                hints.extend(item.map(|item| InlayHint { offset: item.range.end, label }));
+            }
+        }
+        hints
+    }
+
+    pub(crate) fn program_highlights(&self, offset: usize) -> Vec<Highlight> {
+        let Some((program, range)) =
+            self.program_at(offset..offset).and_then(|own| Some((own, name_at(&own.function, offset)?)))
+        else {
+            return Vec::new();
+        };
+        let name = &self.file.text[range];
+        let uses = program
+            .uses
+            .iter()
+            .filter(|own| program.routine[own.var].name == name)
+            .map(|own| (own.span, Some(own.kind.writes())));
+        let declared = program.parameters.iter().filter(|own| own.name == name).map(|own| (own.span, None));
+        let highlight = |(span, is_write): (haloscope_ir::Span, _)| {
+            let is_word = |c: char| c.is_alphanumeric() || c == '_';
+            let text = self.file.text.get(span.range()).filter(|_| span.call.is_none() && span.file == self.file.id)?;
+            let at = text
+                .match_indices(name)
+                .map(|(at, _)| at)
+                .find(|&at| !text[..at].ends_with(is_word) && !text[at + name.len()..].starts_with(is_word))?;
+            Some(Highlight { start: span.range().start + at, is_write, end: span.range().start + at + name.len() })
+        };
+        uses.chain(declared).filter_map(highlight).collect()
+    }
+}
+
+fn label(field: &FieldReport) -> String {
+    match field.boundary.iter().flatten().any(|pair| *pair != [0, 0]) {
+        true => format!("{} {}", field.access_text(), field.reach_text()),
+        false => field.access_text(),
+    }
+}

@@ -1,0 +1,215 @@
+//! The names of a function: its own variables, the symbols, and the constants around it.
+
+use std::collections::hash_map::Entry;
+
+use haloscope_ir::exact::{Argument, Expr, ExprKind, Form, UseKind};
+use haloscope_ir::rules::UNDEFINED_NAME;
+use haloscope_ir::{CallId, DType, Name, Scalar, Span, VarId};
+use rustc_hash::FxHashMap;
+
+use super::value::{Tensor, Val};
+use super::{Activation, Lowering};
+use crate::eval::{Definition, Formula, Place, Value};
+use crate::module::parse_expression;
+use crate::syntax::{self, Stmt, StmtKind};
+
+/// DaCe knows these by their spelling, whatever the module imports.
+const IMPLICIT_MODULES: [&str; 3] = ["dace", "numpy", "math"];
+
+#[derive(Clone)]
+pub(super) struct Binding {
+    pub value: Val,
+    /// The depth at which it was bound. A name that no longer has a value has the greatest.
+    pub depth: usize,
+    /// It is a whole variable, into which an assignment to the name is copied.
+    pub is_owner: bool,
+    /// The launch value that a mention of the name reads.
+    pub parameter: Option<VarId>,
+}
+
+fn count_assignments(body: &[Stmt], counts: &mut FxHashMap<Name, usize>) {
+    fn count(target: &syntax::Expr, counts: &mut FxHashMap<Name, usize>) {
+        match &target.kind {
+            syntax::ExprKind::Name(name) => *counts.entry(name.clone()).or_default() += 1,
+            // `s[:] = …` and `s[0] = …` assign a scalar too.
+            syntax::ExprKind::Subscript(object, _) => count(object, counts),
+            syntax::ExprKind::Call(callee, _) => count(callee, counts),
+            _ => target.for_each_child(&mut |child| count(child, counts)),
+        }
+    }
+    syntax::walk(body, &mut |statement| match &statement.kind {
+        StmtKind::Function(inner) => count_assignments(&inner.body, counts),
+        // A memlet that writes.
+        StmtKind::Expr(memlet) if let syntax::ExprKind::Binary(op, left, right) = &memlet.kind => {
+            count(if *op == syntax::Operator::ShiftRight { right } else { left }, counts)
+        }
+        _ => statement.targets().iter().for_each(|target| count(target, counts)),
+    });
+}
+
+impl Lowering<'_, '_> {
+    pub(super) fn activate(&mut self, definition: Definition, call: Option<CallId>) {
+        let (function, module) = (self.evaluator.function(definition), self.evaluator.module(definition.frame).clone());
+        let (names, mut assignments, symbols, loops) = Default::default();
+        count_assignments(&function.body, &mut assignments);
+        let (exit, result, is_in_tasklet) = ((self.label(), self.depth), None, false);
+        self.activations.push(Activation {
+            definition,
+            function,
+            module,
+            call,
+            names,
+            assignments,
+            symbols,
+            exit,
+            loops,
+            result,
+            is_in_tasklet,
+        });
+    }
+
+    pub(super) fn assignments(&self, name: &str) -> usize {
+        self.current().assignments.get(name).copied().unwrap_or(0)
+    }
+
+    pub(super) fn bind(&mut self, name: &Name, value: Val, is_owner: bool) {
+        let binding = Binding { value, depth: self.depth, is_owner, parameter: None };
+        self.current_mut().names.insert(name.clone(), binding);
+    }
+
+    /// Ends a block. What was bound in it lives on, unless it depends on the block's `counter`.
+    pub(super) fn leave_block(&mut self, counter: Option<VarId>) {
+        self.depth -= 1;
+        let depth = self.depth;
+        for binding in self.current_mut().names.values_mut().filter(|own| own.depth > depth && own.depth != usize::MAX)
+        {
+            binding.depth = depth;
+            if counter.is_some_and(|counter| binding.value.mentions(counter)) {
+                *binding = Binding {
+                    value: Val::Opaque(binding.value.aliases()),
+                    depth: usize::MAX,
+                    is_owner: false,
+                    parameter: None,
+                };
+            }
+        }
+    }
+
+    pub(super) fn local(&mut self, name: &str, span: Span) -> Option<Val> {
+        let Binding { value, parameter, depth, .. } = self.current().names.get(name)?.clone();
+        self.record_somewhere(parameter.as_slice(), UseKind::Read, span);
+        if depth == usize::MAX {
+            self.refuse(span, format!("`{name}` depends on the index of a loop that has ended"));
+        }
+        Some(match value {
+            // What is wrong with a tasklet's connector is shown on its memlet.
+            Val::View(view) if view.reducer.is_none() => Val::View(super::value::View { span, ..view }),
+            value => value,
+        })
+    }
+
+    /// What Python gives for a dotted name outside the function. `None` where it provably has no definition.
+    pub(super) fn outer_value(&mut self, expr: &syntax::Expr) -> Option<Value> {
+        let definition = self.current().definition;
+        let start = self.evaluator.place_of(definition);
+        let end = Place::end_of(self.evaluator.outside_classes(definition.frame));
+        match (self.evaluator.resolve(start, expr), self.evaluator.resolve(end, expr)) {
+            // A program is compiled when it is first called, with the numbers that the names hold by then.
+            (Some(early @ Value::Number(..)), Some(late)) => Some(early.either(late)),
+            (None, None) if expr.first_name().is_some_and(|root| IMPLICIT_MODULES.contains(&root.as_str())) => {
+                let dotted = self.text(&expr.range).to_owned();
+                Some(self.evaluator.import_dotted(end.frame, &dotted))
+            }
+            (early, late) => early.or(late),
+        }
+    }
+
+    pub(super) fn outer_name(&mut self, name: &Name) -> Option<Value> {
+        self.outer_value(&syntax::Expr { kind: syntax::ExprKind::Name(name.clone()), range: 0..0 })
+    }
+
+    pub(super) fn global(&mut self, expr: &syntax::Expr) -> Val {
+        let span = self.span(&expr.range);
+        match (self.outer_value(expr), expr.name()) {
+            (Some(value), _) => self.constant(value, span),
+            (None, Some(name)) if self.assignments(name) == 0 && !self.current().is_in_tasklet && self.is_strict() => {
+                let mut known = self.evaluator.visible_names(self.evaluator.place_of(self.current().definition));
+                known.extend(self.current().names.keys().cloned());
+                let diagnostic = UNDEFINED_NAME.at(span, format!("`{name}` is not defined")).about(name.clone());
+                self.report(diagnostic.suggest(name, known.iter().map(Name::as_str)))
+            }
+            (None, _) => Val::Static(Value::Unknown),
+        }
+    }
+
+    /// DaCe also knows a symbol by its own name, which need not be that of a Python variable.
+    fn is_strict(&self) -> bool {
+        self.activations.len() == 1 && !self.current().module.file.text.contains(".add_")
+    }
+
+    pub(super) fn constant(&mut self, value: Value, span: Span) -> Val {
+        match value {
+            Value::Number(number, Some(dtype)) => Val::Tensor(Tensor::scalar(Expr::constant(number, dtype))),
+            Value::Number(number, None) => Val::Tensor(Tensor::weak(Expr::constant(number, number.natural_dtype()))),
+            Value::Formula(formula) => match &*formula {
+                Formula::Symbol(name, dtype) => Val::Tensor(Tensor::weak(self.symbol(name, *dtype, span))),
+                Formula::Binary(op, left, right) => {
+                    let operands = [left, right].map(|side| self.constant(side.clone(), span));
+                    self.operation(*op, operands, span)
+                }
+            },
+            Value::Sequence(items) => Val::Tuple(items.iter().map(|item| self.constant(item.clone(), span)).collect()),
+            other => Val::Static(other),
+        }
+    }
+
+    /// A symbol that no call has given a value is the caller's of that name, and in the end the launch's.
+    pub(super) fn symbol(&mut self, name: &Name, dtype: DType, span: Span) -> Expr {
+        if let Some(value) = self.activations.iter().rev().find_map(|activation| activation.symbols.get(name)).cloned()
+        {
+            let vars = self.activations[0].names.get(name).and_then(|binding| binding.parameter);
+            self.record_somewhere(vars.as_slice(), UseKind::Read, span);
+            return value;
+        }
+        let defined = self.defined(name).filter(|value| dtype.is_float() || value.as_int().is_some());
+        let value = match defined {
+            Some(value) => {
+                self.routine.arguments.push(Argument {
+                    name: name.clone(),
+                    span,
+                    form: Form::Ignored,
+                    presence: None,
+                    is_overwritten: false,
+                });
+                Expr::constant(value, if dtype.is_integer() { DType::Int64 } else { dtype })
+            }
+            None => {
+                let given = self.scalar_argument(name, dtype, span);
+                self.symbols.extend(given.var());
+                given
+            }
+        };
+        if let Entry::Vacant(entry) = self.activations[0].symbols.entry(name.clone()) {
+            entry.insert(value.clone());
+        }
+        value
+    }
+
+    /// The number that `-D` or the configuration gives.
+    fn defined(&mut self, name: &str) -> Option<Scalar> {
+        let text = parse_expression(self.evaluator.project.workspace.define(&self.kernel.name, name)?)?;
+        match self.evaluator.eval(self.evaluator.place_of(self.activations[0].definition), &text) {
+            Value::Number(number, _) => Some(number),
+            _ => None,
+        }
+    }
+
+    pub(super) fn scalar_argument(&mut self, name: &Name, dtype: DType, span: Span) -> Expr {
+        let held = if dtype.is_integer() { DType::Int64 } else { dtype };
+        let (given, result) =
+            (self.add_var(name.clone(), held, None, span), self.add_var(name.clone(), dtype, Some(Vec::new()), span));
+        let form = Form::Scalar { dtype, given, result };
+        self.routine.arguments.push(Argument { name: name.clone(), span, form, presence: None, is_overwritten: false });
+        Expr { dtype: held, kind: ExprKind::Given(given) }
+    }
+}
