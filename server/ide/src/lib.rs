@@ -1,6 +1,7 @@
 //! The one API that the command line and the language server call.
 
 mod dace;
+mod devito;
 mod finding;
 mod fix;
 mod fix_all;
@@ -21,12 +22,14 @@ use haloscope_analysis::{launch, loops, rules};
 use haloscope_ir::{Kernel, RoutineId, Rule, rules as front_end};
 use haloscope_layout::rules as models;
 use haloscope_python::dace::{may_hold_programs, programs};
+use haloscope_python::devito::{Script, may_hold_operators, script};
 use haloscope_python::gtscript::{Stencil, may_hold_stencils, stencils};
 use haloscope_python::{Module, ModuleCache, Project};
 use haloscope_refactor::fortran::stack;
 use haloscope_source::{FileStore, Sources};
 use serde::Serialize;
 
+pub use devito::OperatorSite;
 pub use finding::{Finding, Place, Related, relative_to_current_folder};
 pub use fix::Fix;
 pub use fix_all::{Fixed, Reach};
@@ -66,7 +69,7 @@ impl<T> Versioned<T> {
 /// The stack that a thread needs to analyze anything within the limits. Little of it is ever touched.
 pub const STACK_BYTES: usize = 256 << 20;
 
-pub static RULES: [&Rule; 28] = [
+pub static RULES: [&Rule; 29] = [
     &front_end::SYNTAX_ERROR,
     &front_end::NOT_ANALYZED,
     &front_end::INVALID_CONSTRUCT,
@@ -92,6 +95,7 @@ pub static RULES: [&Rule; 28] = [
     &launch::UNKNOWN_ARGUMENT,
     &launch::MISSING_ARGUMENT,
     &launch::SHAPE_MISMATCH,
+    &launch::TIME_SIZE_MISMATCH,
     &launch::DTYPE_MISMATCH,
     &launch::INVALID_RANGE,
     &launch::INVALID_BLOCK_SIZE,
@@ -162,6 +166,11 @@ impl Snapshot {
             analysis.dace_programs =
                 programs(project, analysis.module.insert(self.modules.module(&analysis.file)), wanted);
         }
+        if Language::of_path(path) == Some(Language::Python) && may_hold_operators(&analysis.file.text) {
+            let project = Project { sources: &self.sources, modules: &self.modules, workspace };
+            analysis.script = script(project, analysis.module.insert(self.modules.module(&analysis.file)));
+            analysis.operators = devito::sites(&analysis.script, wanted);
+        }
         Ok(analysis)
     }
 
@@ -183,6 +192,8 @@ impl Snapshot {
             program,
             routines,
             dace_programs: Vec::new(),
+            script: Script::default(),
+            operators: Vec::new(),
             model: None,
             snapshot: self.clone(),
         }
@@ -200,6 +211,8 @@ pub struct Analysis {
     module: Option<Arc<Module>>,
     stencils: Vec<Stencil>,
     dace_programs: Vec<Program>,
+    script: Script,
+    operators: Vec<OperatorSite>,
 
     program: Option<Arc<fortran::Context>>,
     /// With the main program, which is checked but is no kernel.
@@ -213,7 +226,7 @@ impl Analysis {
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = [self.stencil_findings(), self.routine_findings()].concat();
         findings.extend(self.program_findings().into_iter().chain(self.launch_findings()));
-        findings.extend(self.layout_findings());
+        findings.extend(self.operator_findings().into_iter().chain(self.layout_findings()));
         findings.retain_mut(|finding| {
             let is_lowered = RULES.iter().any(|rule| rule.name == finding.code && rule.severity != finding.severity);
             let severity = self.workspace.policy.severity(&self.file.path, finding.code, finding.severity, is_lowered);
@@ -226,12 +239,14 @@ impl Analysis {
     pub fn inspect(&self) -> Vec<KernelReport> {
         let routines = self.procedures().map(|routine| self.routine_report(routine));
         let programs = self.dace_programs.iter().map(|program| self.program_report(program));
+        let programs = programs.chain(self.operators.iter().map(|site| self.operator_report(site)));
         self.stencils.iter().map(|stencil| self.report(stencil)).chain(programs).chain(routines).collect()
     }
 
     pub fn hover(&self, offset: usize) -> Option<Hover> {
         self.stencil_hover(offset)
             .or_else(|| self.program_hover(offset))
+            .or_else(|| self.operator_hover(offset))
             .or_else(|| self.routine_hover(offset))
             .or_else(|| self.model_hover(offset))
     }
@@ -241,6 +256,7 @@ impl Analysis {
         self.stencil_hints()
             .into_iter()
             .chain(self.program_hints())
+            .chain(self.operator_hints())
             .chain(self.routine_hints())
             .chain(self.model_hints())
             .collect()
@@ -256,6 +272,7 @@ impl Analysis {
             .chain(programs)
             .chain(routines)
             .map(|kernels| (kernels[0].name.as_str(), kernels.into_iter().all(Kernel::is_complete)))
+            .chain(self.operators.iter().map(|site| (site.outline.name.as_str(), site.is_complete())))
     }
 
     /// The kernels that can run, each as one variant for each way in which it is built.
@@ -268,6 +285,7 @@ impl Analysis {
         let stencil = self.stencil_at(range.clone()).map(|stencil| &stencil.variants[0].kernel);
         let program =
             self.program_at(range.clone()).filter(|program| program.refusal.is_none()).map(|program| &program.kernel);
+        let program = program.or_else(|| self.runnable_operator_at(range.clone()));
         let kernel = stencil.or(program).or_else(|| self.runnable_routine_at(self.file.span(range)))?;
         Some((&kernel.name, self.file.line_of(kernel.name_span.range().start)))
     }

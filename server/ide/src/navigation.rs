@@ -27,6 +27,7 @@ impl Analysis {
         let stencils = self.stencils().map(|variants| (&variants[0].kernel, "gtscript"));
         let routines = self.procedures().map(|routine| (&routine.program.lowered(routine.id()).kernel, "fortran"));
         let programs = self.dace_programs.iter().map(|program| (&program.kernel, "dace"));
+        let programs = programs.chain(self.operators.iter().map(|site| (&site.outline, "devito")));
         let own = stencils.chain(programs).chain(routines).filter(|(kernel, _)| kernel.span.file == self.file.id);
         own.map(|(kernel, language)| Symbol {
             name: kernel.name.to_string(),

@@ -39,7 +39,7 @@ pub struct FieldReport {
     pub access: AccessKind,
     /// For I, J and K, or for each dimension of `shape`.
     pub boundary: Vec<Option<[i64; 2]>>,
-    pub axes: Option<Vec<Axis>>,
+    pub axes: Option<Vec<String>>,
     pub data_dims: Option<Vec<u64>>,
     /// The dimensions as they are declared, in a language that has no axes.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -124,7 +124,7 @@ impl FieldReport {
     pub fn type_text(&self) -> String {
         let mut text = self.dtype.unwrap_or("?").to_owned();
         if let Some(axes) = self.axes.as_ref().filter(|axes| !axes.is_empty()) {
-            text += &format!("[{}]", axes.iter().map(|axis| axis.name()).collect::<Vec<_>>().join(", "));
+            text += &format!("[{}]", axes.join(", "));
         }
         if let Some(dims) = self.data_dims.as_ref().filter(|dims| !dims.is_empty()) {
             text += &format!("{dims:?}");
@@ -133,7 +133,7 @@ impl FieldReport {
     }
 
     pub fn has_axis(&self, axis: Axis) -> bool {
-        self.axes.as_ref().is_none_or(|axes| axes.contains(&axis))
+        self.axes.as_ref().is_none_or(|axes| axes.iter().any(|own| own == axis.name()))
     }
 
     /// The boundary in I, J and K, each as `below, above`.

@@ -1,6 +1,7 @@
 //! Python without running it: syntax, imports, constants, and the front ends of the languages in it.
 
 pub mod dace;
+pub mod devito;
 mod eval;
 pub mod gtscript;
 mod imports;

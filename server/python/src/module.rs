@@ -89,6 +89,11 @@ impl Module {
         Module { file, comments, refusal: None, scopes, damage, is_dynamic, has_lazy_annotations, pieces }
     }
 
+    /// Its statements. They are put together anew, as few modules ever need them.
+    pub(crate) fn body(&self) -> Vec<syntax::Stmt> {
+        Tree::parse(&self.file.text, &self.pieces).map_or(Vec::new(), |tree| tree.body)
+    }
+
     pub(crate) fn damage_in(&self, scope: ScopeId) -> impl Iterator<Item = &Damage> {
         self.damage.iter().filter(move |damage| damage.scope == scope)
     }

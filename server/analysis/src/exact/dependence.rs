@@ -81,6 +81,19 @@ impl<'a> Iterations<'a> {
         self.touches.iter().filter(move |(_, touches)| is_shared(touches)).map(|(&array, _)| array)
     }
 
+    /// Whether they are `(t + a) % n` and `(t + b) % n`, in one step of a ring buffer.
+    fn are_other_slots(&self, one: &Expr, other: &Expr) -> bool {
+        let (ExprKind::Binary(BinaryOp::Modulo, one, size), ExprKind::Binary(BinaryOp::Modulo, other, other_size)) =
+            (&one.kind, &other.kind)
+        else {
+            return false;
+        };
+        let apart = (Expr::clone(one) - Expr::clone(other)).as_integer().zip(size.as_integer());
+        size == other_size
+            && !one.any(&|part| part.var().is_some_and(|var| self.varying.contains(&var)))
+            && apart.is_some_and(|(apart, size)| size > 0 && apart % size != 0)
+    }
+
     fn may_meet(&self, pair: [&Touch<'_>; 2]) -> bool {
         let subscripts = pair.map(|touch| match pair[0].access.is_flat == pair[1].access.is_flat {
             true => touch.subscripts.clone(),
@@ -90,6 +103,9 @@ impl<'a> Iterations<'a> {
         let [one, other] = [0, 1].map(|side| system.atom(Expr::counter(self.counter), side));
         let gap = &Linear::atom(one) - &Linear::atom(other);
         for (own, others) in subscripts[0].iter().zip(&subscripts[1]) {
+            if self.are_other_slots(own, others) {
+                return false;
+            }
             if let Some((own, others)) = system.linear(own, 0).zip(system.linear(others, 1)) {
                 let difference = &own - &others;
                 if difference == gap {

@@ -15,7 +15,7 @@ pub fn inspection(kernels: &[KernelReport]) -> String {
     if kernels.is_empty() {
         return "No kernels.\n".to_owned();
     }
-    let legends = [(&["gtscript"][..], STENCIL_LEGEND), (&["fortran", "dace"], REACH_LEGEND)]
+    let legends = [(&["gtscript"][..], STENCIL_LEGEND), (&["fortran", "dace", "devito"], REACH_LEGEND)]
         .into_iter()
         .filter(|(languages, _)| kernels.iter().any(|own| languages.contains(&own.language)));
     kernels.iter().map(kernel).chain(legends.map(|(_, legend)| legend.to_owned())).collect()
@@ -23,7 +23,7 @@ pub fn inspection(kernels: &[KernelReport]) -> String {
 
 fn kernel(report: &KernelReport) -> String {
     let places: &[_] =
-        if ["fortran", "dace"].contains(&report.language) { &["reach"] } else { &["I", "J", "K", "footprint"] };
+        if report.language != "gtscript" { &["reach"] } else { &["I", "J", "K", "footprint"] };
     let mut rows = vec![["name", "access", "type"].iter().chain(places).map(ToString::to_string).collect::<Vec<_>>()];
     for (name, field) in &report.fields {
         let row = rows.push_mut(vec![name.clone(), field.access_text(), field.type_text()]);

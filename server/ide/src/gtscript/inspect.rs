@@ -106,7 +106,7 @@ impl Analysis {
         FieldReport {
             access: merged.facts.access,
             boundary: reaches.map(|reach| Some(reach?.points)).into(),
-            axes: kernel[var].axes.map(|axes| axes.iter().collect()),
+            axes: kernel[var].axes.map(|axes| axes.iter().map(|axis| axis.to_string()).collect()),
             data_dims: kernel[var].data_dims.clone(),
             shape: None,
             reduction: None,

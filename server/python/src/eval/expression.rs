@@ -130,7 +130,7 @@ impl Evaluator<'_> {
         })
     }
 
-    pub(super) fn attribute(&mut self, object: &Value, name: &Name) -> Option<Value> {
+    pub fn attribute(&mut self, object: &Value, name: &Name) -> Option<Value> {
         let found = match object {
             Value::Module(location) => return self.member(location, name),
             Value::Library(path) => Some(library::attribute(path, name)),

@@ -61,7 +61,7 @@ pub(super) fn missing(dotted: &str) -> Value {
     }
 }
 
-pub(super) fn builtin(name: &str) -> Option<Value> {
+pub(crate) fn builtin(name: &str) -> Option<Value> {
     let dtype = match name {
         "bool" => DType::Bool,
         "int" => DType::Int64,
@@ -163,7 +163,7 @@ fn axes(value: &Value) -> Option<Axes> {
     Some(axes)
 }
 
-pub(super) fn method(object: &Value, name: &str, arguments: &Arguments) -> Option<Value> {
+pub(crate) fn method(object: &Value, name: &str, arguments: &Arguments) -> Option<Value> {
     match (object, name, &arguments.positional[..]) {
         (Value::Dict(_), "copy", []) => Some(object.clone()),
         (Value::Dict(dict), "get", [key @ Value::Str(_), default @ ..]) => {
@@ -180,7 +180,7 @@ pub(super) fn method(object: &Value, name: &str, arguments: &Arguments) -> Optio
     }
 }
 
-pub(super) fn call(callee: &Value, arguments: Arguments) -> Option<Value> {
+pub(crate) fn call(callee: &Value, arguments: Arguments) -> Option<Value> {
     let path = match callee {
         Value::Library(path) => path.as_str(),
         Value::DType { dtype, is_builtin } => return convert(arguments.positional.first()?, *dtype, *is_builtin),

@@ -18,7 +18,8 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use arrays::{ArrayType, Formula, dtype_name, size_text};
 pub(crate) use call::Arguments;
-pub(crate) use library::{AXIS_OFFSETS, gtscript_name};
+pub(crate) use library::{AXIS_OFFSETS, builtin, call as library_call, gtscript_name, method as library_method};
+pub(crate) use operators::{binary, compare};
 pub(crate) use value::{Definition, Dict, FieldType, Value};
 
 use crate::scope::{Scope, ScopeId};

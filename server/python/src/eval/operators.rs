@@ -10,7 +10,7 @@ use crate::syntax::Operator;
 /// Doubling a sequence on each line must not exhaust memory.
 const MAX_LENGTH: usize = 4096;
 
-pub(super) fn binary(op: Operator, left: &Value, right: &Value) -> Value {
+pub(crate) fn binary(op: Operator, left: &Value, right: &Value) -> Value {
     apply(op, left, right).unwrap_or(Value::Unknown)
 }
 
@@ -101,7 +101,7 @@ fn floats(op: Operator, a: f64, b: f64) -> Option<f64> {
     }
 }
 
-pub(super) fn compare(op: Operator, left: &Value, right: &Value) -> Option<bool> {
+pub(crate) fn compare(op: Operator, left: &Value, right: &Value) -> Option<bool> {
     match (op, left, right) {
         (Operator::Shared(op), Value::Number(a, _), Value::Number(b, _)) => Some(match a.as_int().zip(b.as_int()) {
             Some((a, b)) => op.compare(a, b),

@@ -330,6 +330,11 @@ impl<'a> Converter<'a> {
             {
                 ExprKind::Comprehension(self.expr(element), clauses)
             }
+            ("dictionary_comprehension", &[pair, ref rest @ ..]) if let Some(clauses) = self.clauses(rest) => {
+                let parts = ExprKind::Tuple(vec![self.field(pair, "key"), self.field(pair, "value")]);
+                let pairs = ExprKind::Comprehension(Arc::new(Expr { kind: parts, range: pair.byte_range() }), clauses);
+                ExprKind::DictComprehension(Arc::new(Expr { kind: pairs, range: node.byte_range() }))
+            }
             ("call", &[callee, list]) => ExprKind::Call(self.expr(callee), self.arguments(list)),
             ("unary_operator" | "not_operator", &[operand]) => match all[0].kind() {
                 "+" => ExprKind::Unary(Prefix::Plus, self.expr(operand)),

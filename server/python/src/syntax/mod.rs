@@ -51,6 +51,8 @@ pub enum ExprKind {
     Lambda(Vec<Name>, ExprRef),
     /// Of a list, or a generator.
     Comprehension(ExprRef, Vec<Clause>),
+    /// Holds the comprehension of its pairs.
+    DictComprehension(ExprRef),
     /// Any other expression, with the ones inside it.
     Other(Vec<ExprRef>),
 }
@@ -162,6 +164,7 @@ impl Expr {
             ExprKind::Attribute(inner, _)
             | ExprKind::Unary(_, inner)
             | ExprKind::Starred(inner)
+            | ExprKind::DictComprehension(inner)
             | ExprKind::Lambda(_, inner) => visit(inner),
             ExprKind::Comprehension(element, clauses) => {
                 visit(element);

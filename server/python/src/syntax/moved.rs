@@ -118,6 +118,7 @@ impl Move {
                 ExprKind::Slice(self.optional(start), self.optional(end), self.optional(step))
             }
             ExprKind::Starred(inner) => ExprKind::Starred(self.expr(inner)),
+            ExprKind::DictComprehension(pairs) => ExprKind::DictComprehension(self.expr(pairs)),
             ExprKind::Lambda(names, body) => ExprKind::Lambda(names.clone(), self.expr(body)),
             ExprKind::Comprehension(element, clauses) => {
                 let clause = |own: &Clause| Clause {
