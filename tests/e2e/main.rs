@@ -6,6 +6,7 @@ mod client;
 mod docs;
 mod editor;
 mod incremental;
+mod layout;
 mod lsp;
 mod project;
 mod routines;

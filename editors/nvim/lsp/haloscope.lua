@@ -1,7 +1,7 @@
 ---@type vim.lsp.Config
 return {
   cmd = { 'haloscope', 'server' },
-  filetypes = { 'python', 'fortran' },
+  filetypes = { 'python', 'fortran', 'yaml' },
   root_markers = { 'haloscope.toml', 'pyproject.toml', '.git' },
   -- Neovim 0.11 pulls diagnostics only for the buffer that changed, so those that depend on it would go stale.
   before_init = function(params)

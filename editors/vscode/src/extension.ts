@@ -7,6 +7,7 @@ import { KernelView } from "./kernels/view";
 import { Choices } from "./launch/choices";
 import { chooseDomain, chooseExecutor } from "./launch/pickers";
 import { FootprintPanel } from "./panels/footprints";
+import { LayoutPanel } from "./panels/layout";
 import { RunPanel } from "./panels/run";
 import { reveal } from "./reveal";
 import { Connection } from "./server/connection";
@@ -25,6 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const status = new StatusItem(connection, choices);
   const kernels = new KernelView(server);
   const footprints = new FootprintPanel(server, context.extensionUri);
+  const layouts = new LayoutPanel(server, context.extensionUri);
   const runs = new RunPanel(server, choices, context.extensionUri);
 
   // The view and the lenses pass a kernel; an editor's menu passes its file, and the palette nothing.
@@ -36,6 +38,7 @@ export function activate(context: vscode.ExtensionContext): void {
     status,
     kernels,
     footprints,
+    layouts,
     runs,
     command("runKernel", async (given?: KernelRef | vscode.Uri, executor?: unknown) => {
       const kernel = await meant(given);
@@ -45,6 +48,7 @@ export function activate(context: vscode.ExtensionContext): void {
       const kernel = await meant(given);
       if (kernel) await footprints.show(kernel);
     }),
+    command("showLayout", () => layouts.show(selection().uri)),
     command("moveToStack", (target?: StackTarget) => moveToStack(server, target ?? selection())),
     command("chooseExecutor", () => chooseExecutor(server, choices)),
     command("chooseDomain", () => chooseDomain(choices)),

@@ -31,3 +31,9 @@ export function fieldType({ dtype, axes, data_dims, shape }: Field): string {
   const bracketed = [axes, data_dims].map((list) => (list?.length ? `[${list.join(", ")}]` : ""));
   return `${dtype ?? "?"}${bracketed.join("")}${shape ? `(${shape.join(", ")})` : ""}`;
 }
+
+export function bytes(size: number): string {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+  const step = Math.floor(Math.log2(Math.max(size, 1)) / 10);
+  return `${Number((size / 1024 ** step).toFixed(2))} ${units[step] ?? ""}`;
+}

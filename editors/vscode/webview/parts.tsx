@@ -1,4 +1,4 @@
-// What both pages have.
+// What the pages share.
 
 import type { ComponentChildren } from "preact";
 import { languageName } from "../src/shared/languages";

@@ -10,7 +10,9 @@ const MAX_FLAWS: usize = 4;
 const MAX_BORDERING: usize = 4;
 /// Blocks that cross in many dimensions can be cut into far more pieces than any real decomposition.
 const STEPS_PER_INTERVAL: usize = 200;
-const LEAST_STEPS: usize = 5_000_000;
+const LEAST_STEPS: usize = 200_000;
+/// Once the list of overlaps is full, a gap is worth only a short search.
+const LAST_STEPS: usize = 20_000;
 
 #[derive(Debug, Default)]
 pub struct Tiling {
@@ -54,10 +56,10 @@ pub(crate) fn check(blocks: &Regions, dims: &[u64]) -> Tiling {
     pieces.retain(|(piece, _)| !region::is_empty(piece));
     while let Some((piece, inside)) = pieces.pop() {
         let Some(left) = steps_left.checked_sub((inside.len() + 1) * dims.len()) else {
-            tiling.is_unfinished = true;
+            tiling.is_unfinished = tiling.overlaps.len() < MAX_FLAWS;
             break;
         };
-        steps_left = left;
+        steps_left = if tiling.overlaps.len() < MAX_FLAWS { left } else { left.min(LAST_STEPS) };
         if let Some(&owner) = inside.iter().find(|&&rank| region::covers(blocks.get(rank as usize), &piece)) {
             inside.iter().filter(|&&rank| rank != owner).for_each(|&rank| tiling.add_overlap(blocks, owner, rank));
         } else if let Some((axis, at)) = best_cut(blocks, &piece, &inside, &mut edges) {

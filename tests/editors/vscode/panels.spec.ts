@@ -142,3 +142,24 @@ test("a lens runs a kernel with the chosen executor and domain", async ({ code }
     await code.screenshot("overview-light");
   });
 });
+
+test("a skel model is checked and drawn, and its picture follows the unsaved text", async ({ code }) => {
+  await code.open("output.yaml");
+  await expect(code.editor.locator(".squiggly-error")).toHaveCount(1);
+  await code.command("haloscope: Show Layout");
+  const panel = await code.panel("layout");
+  const labels = (name: string) => panel.getByRole("region", { name }).locator("text");
+  await expect(labels("heat")).toHaveText(["0", "1", "2", "3"]);
+  await expect(labels("rain")).toHaveText(["0", "1", "gap"]);
+  await expect(panel.getByRole("alert")).toContainText("no rank writes the cells [[4, 4]] of rain");
+  await code.screenshot("layout");
+
+  await code.click("lang: C", "lang");
+  await code.page.keyboard.press("Control+End");
+  await code.page.keyboard.insertText("  - {name: snow, type: real, global-dims: [9], decomp-procs: [3]}");
+  await expect(labels("snow")).toHaveText(["0", "1", "2"]);
+  await code.page.keyboard.press("Backspace");
+  await expect(panel.getByText("how it last stood")).toBeVisible();
+  await expect(labels("snow")).toHaveCount(3);
+  await code.command("File: Revert File");
+});

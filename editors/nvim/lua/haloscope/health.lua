@@ -73,7 +73,7 @@ local function check_clients()
   if vim.lsp.is_enabled and not vim.lsp.is_enabled('haloscope') then
     vim.health.warn('not enabled', "Add vim.lsp.enable('haloscope') to your configuration")
   else
-    vim.health.info('not running; it starts with the first Python or Fortran file')
+    vim.health.info('not running; it starts with the first Python, Fortran or YAML file')
   end
 end
 

@@ -24,7 +24,7 @@ export async function kernelAtCursor(server: Server): Promise<KernelRef | undefi
 
 export function selection(): { uri: vscode.Uri; range: vscode.Range } {
   const editor = vscode.window.activeTextEditor;
-  if (editor?.document.uri.scheme !== "file") throw new Error("Put the cursor in a kernel's file first.");
+  if (editor?.document.uri.scheme !== "file") throw new Error("Put the cursor in a source file first.");
   return { uri: editor.document.uri, range: editor.selection };
 }
 

@@ -14,6 +14,7 @@ import {
   WorkspaceSymbolRequest,
 } from "vscode-languageclient/node";
 import { messageOf } from "../errors";
+import type { Layout } from "../shared/layout";
 import type { Launch } from "../shared/messages";
 import type { Executor, Kernel, Refusal, RunReport } from "../shared/reports";
 import type { Connection } from "./connection";
@@ -46,6 +47,10 @@ export class Server {
   async inspect(uri: vscode.Uri): Promise<Kernel[]> {
     const { kernels } = await this.execute<{ kernels: Kernel[] }>("haloscope.inspect", [{ uri: uri.toString() }]);
     return kernels;
+  }
+
+  async layout(uri: vscode.Uri): Promise<Layout> {
+    return this.execute("haloscope.layout", [{ uri: uri.toString() }]);
   }
 
   async run(

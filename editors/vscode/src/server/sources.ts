@@ -7,14 +7,19 @@ const INCLUDES = "h,inc,fh,fi,h90,intfb";
 
 /** The Fortran ids are those of the Modern Fortran extension and of older ones. Include files have no id of their own. */
 export const SOURCES = [
-  ...["python", "FortranFreeForm", "FortranFixedForm", "fortran"].map((language) => ({ scheme: "file", language })),
+  ...["python", "FortranFreeForm", "FortranFixedForm", "fortran", "yaml"].map((language) => ({
+    scheme: "file",
+    language,
+  })),
   { scheme: "file", pattern: `**/*.{${INCLUDES}}` },
 ];
 
 /** Calls `listener` when a source or the configuration changes, in an editor or on disk. */
 export function onDidChangeSources(listener: () => void): vscode.Disposable {
   const fortran = `${FORTRAN},${INCLUDES}`;
-  const watcher = vscode.workspace.createFileSystemWatcher(`**/*.{py,toml,${fortran},${fortran.toUpperCase()}}`);
+  const watcher = vscode.workspace.createFileSystemWatcher(
+    `**/*.{py,toml,yaml,yml,${fortran},${fortran.toUpperCase()}}`,
+  );
   return vscode.Disposable.from(
     watcher,
     watcher.onDidCreate(listener),

@@ -1,5 +1,6 @@
 // What the extension and its panels say to each other.
 
+import type { Layout } from "./layout";
 import type { Executor, Kernel, Place, Refusal, RunReport, Triple } from "./reports";
 
 /** The user's choices for a run. */
@@ -34,7 +35,14 @@ export interface RunPage {
   outcome: Outcome;
 }
 
-export type Page = FootprintPage | RunPage;
+export interface LayoutPage {
+  page: "layout";
+  layout: Layout;
+  /** Set while the model cannot be read in full. */
+  stale: boolean;
+}
+
+export type Page = FootprintPage | LayoutPage | RunPage;
 
 export type PanelMessage =
   { kind: "ready" } | { kind: "reveal"; place: Place } | { kind: "run"; launch: Launch } | { kind: "cancel" };

@@ -1,5 +1,8 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use haloscope_ide::{Finding, Place, Severity};
+use haloscope_ide::{Finding, Place, Related, Severity};
+
+/// A generated file can be one long line, and each label would be padded out to its place there.
+const MAX_MARKED_COLUMN: usize = 1000;
 
 pub fn concise(findings: &[Finding]) -> String {
     let line = |Finding { place, severity, code, message, .. }: &Finding| {
@@ -23,6 +26,9 @@ fn group(finding: &Finding) -> Group<'_> {
     let is_own = |place: &Place| place.file.id == finding.place.file.id && place.range == finding.place.range;
     let own = finding.related.iter().rposition(|related| is_own(&related.place));
     let others = finding.related.iter().enumerate().filter(|(index, _)| Some(*index) != own);
+    let (others, distant): (Vec<_>, Vec<_>) =
+        others.partition(|(_, related)| related.place.column <= MAX_MARKED_COLUMN);
+    let others = others.into_iter();
     let mut marks =
         vec![(&finding.place, AnnotationKind::Primary, own.map(|own| finding.related[own].message.as_str()))];
     marks.extend(others.map(|(_, related)| (&related.place, AnnotationKind::Context, Some(related.message.as_str()))));
@@ -33,5 +39,8 @@ fn group(finding: &Finding) -> Group<'_> {
         let annotations = here.map(|(place, kind, label)| kind.span(place.range.clone()).label(label));
         group = group.element(Snippet::source(&first.file.text).path(&first.path).annotations(annotations));
     }
-    group.elements(finding.help.iter().map(|help| Level::HELP.message(help)))
+    let note = |(_, Related { place, message }): (_, &Related)| {
+        Level::NOTE.message(format!("{}:{}:{}: {message}", place.path, place.line, place.column))
+    };
+    group.elements(distant.into_iter().map(note)).elements(finding.help.iter().map(|help| Level::HELP.message(help)))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use haloscope_ir::counted;
 use haloscope_ir::rules::NOT_ANALYZED;
-use haloscope_layout::rules::check_halo;
+use haloscope_layout::rules::{MAX_DIAGNOSTICS, check_halo};
 use haloscope_layout::{Halo, Variable};
 
 use super::links::is_named;
@@ -79,7 +79,8 @@ impl Analysis {
 
     pub(super) fn halo_findings(&self, kernel: &KernelReport) -> Vec<Finding> {
         let Some(model) = self.model() else { return Vec::new() };
-        let mut findings: Vec<_> = model.variables.iter().filter_map(|own| self.halo_finding(kernel, own)).collect();
+        let mut findings: Vec<_> =
+            model.variables.iter().filter_map(|own| self.halo_finding(kernel, own)).take(MAX_DIAGNOSTICS).collect();
         let is_whole = self.model.as_ref().is_some_and(|file| file.reading.whole_model().is_some());
         if is_whole && model.variables.iter().all(|variable| field_of(kernel, variable).is_none()) {
             let fields: Vec<_> = kernel.fields.keys().map(String::as_str).collect();

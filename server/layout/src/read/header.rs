@@ -22,7 +22,7 @@ const MAX_RELATED_MARKS: usize = 8;
 impl Reader<'_> {
     pub(super) fn model(&mut self, root: Node<'_>, dump: Option<&SteppedDump>) -> Model {
         let mut mapping = self.mapping(root, &keys::OF_MODEL);
-        let span = self.line_at(0);
+        let span = self.first_line(0..self.file.text.len());
         let [lang, procs, group, variables] =
             ["lang", "procs", "group", "variables"].map(|name| self.required(&mut mapping, name, span));
         let [steps, method, parameters, buffer] =

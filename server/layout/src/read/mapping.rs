@@ -4,7 +4,7 @@ use haloscope_ir::{Diagnostic, Severity, Span, nearest_name};
 
 use super::Reader;
 use crate::keys::Key;
-use crate::rules::INVALID_LAYOUT;
+use crate::rules::{INVALID_LAYOUT, MAX_DIAGNOSTICS};
 use crate::text::quoted;
 use crate::yaml::Node;
 
@@ -77,7 +77,7 @@ impl Reader<'_> {
                 _ => {}
             }
         }
-        for (name, key, value) in unknown.into_iter().take(super::MAX_DIAGNOSTICS) {
+        for (name, key, value) in unknown.into_iter().take(MAX_DIAGNOSTICS) {
             let absent = known.iter().map(|known| known.name).filter(|known| mapping.written(known).is_none());
             match meant_by(name, absent) {
                 // A key may be there only to hold an anchor.

@@ -15,11 +15,8 @@ use haloscope_source::SourceFile;
 
 use crate::Model;
 use crate::keys::Key;
-use crate::rules::INVALID_LAYOUT;
+use crate::rules::{INVALID_LAYOUT, MAX_DIAGNOSTICS};
 use crate::yaml::{Node, Stop, Tree};
-
-/// A generated model can repeat one mistake a million times.
-const MAX_DIAGNOSTICS: usize = 200;
 
 pub struct Reading {
     /// What could be read. `None` where the YAML is broken.
@@ -56,7 +53,7 @@ pub fn read(file: &SourceFile) -> Option<Reading> {
         (None, root) => {
             reader.reading.model = Some(reader.model(root?, dump.as_ref()));
             if let Some(second) = documents.next() {
-                let diagnostic = INVALID_LAYOUT.at(reader.line_at(second.range().start), "a second model starts here");
+                let diagnostic = INVALID_LAYOUT.at(reader.first_line(second.range()), "a second model starts here");
                 reader.report(diagnostic.help("skel reads one model from a file; give this one a file of its own"));
             }
         }
@@ -82,11 +79,9 @@ impl Reader<'_> {
         self.file.span(node.range())
     }
 
-    /// From `offset` to the end of its line.
-    fn line_at(&self, offset: usize) -> Span {
-        let start = self.file.text.floor_char_boundary(offset);
-        let rest = &self.file.text[start..];
-        self.file.span(start..start + rest.find(['\n', '\r']).unwrap_or(rest.len()))
+    fn first_line(&self, range: Range<usize>) -> Span {
+        let length = self.file.text[range.clone()].find(['\n', '\r']).unwrap_or(range.len());
+        self.file.span(range.start..range.start + length)
     }
 
     fn refusal(&self, stop: &Stop) -> Diagnostic {

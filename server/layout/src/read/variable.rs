@@ -37,8 +37,7 @@ impl Reader<'_> {
         let named = mapping.get("name").map(|entry| entry.value);
         // A name that an alias brings in is written elsewhere.
         let name_span = named.map(|name| self.span(name)).filter(|own| span.start <= own.start && own.end <= span.end);
-        let name_span =
-            name_span.unwrap_or_else(|| Span { end: self.line_at(node.range().start).end.min(span.end), ..span });
+        let name_span = name_span.unwrap_or_else(|| self.first_line(node.range()));
         let is_on_first_line = self.file.line_of(node.range().start) == self.file.line_of(name_span.range().start);
         let head = if is_on_first_line { name_span } else { Span { start: span.start, ..name_span } };
         self.reading.variables.push([head, span]);

@@ -20,10 +20,18 @@ pub use process_count_mismatch::PROCESS_COUNT_MISMATCH;
 use crate::Model;
 use crate::text::quoted;
 
+/// Of each kind of check. A generated model can repeat one mistake in every variable.
+pub const MAX_DIAGNOSTICS: usize = 200;
+
 /// All that needs no kernel.
 pub fn check(model: &Model) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::from_iter(buffer_too_small::check(model));
     for (variable, array) in model.variables.iter().filter_map(|own| Some((own, own.array()?))) {
+        if diagnostics.len() >= MAX_DIAGNOSTICS {
+            let message = format!("after {MAX_DIAGNOSTICS} findings, the arrays from here on are not checked");
+            diagnostics.push(NOT_ANALYZED.at(variable.head, message));
+            break;
+        }
         let unfinished = array.tiling.is_unfinished.then(|| {
             let name = quoted(&variable.name);
             NOT_ANALYZED.at(variable.head, format!("the blocks of {name} cross too often to be checked in full"))

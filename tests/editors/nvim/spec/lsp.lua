@@ -109,6 +109,15 @@ T['Fortran is served in every form, also with no workspace'] = function()
   end
 end
 
+T['a skel model is checked, and its types are completed'] = function()
+  editor.write({ ['model.yaml'] = 'lang: C\nprocs: 1\ngroup: g\nvariables:\n- {name: n, dims: scalar, type: dou}' })
+  local client = editor.open('model.yaml')
+  expect.contains(awaited('invalid-layout').message, '`dou` is not a type')
+  editor.go_to('dou')
+  local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
+  expect.equal(assert(client:request_sync('textDocument/completion', params, 60000)).result[1].label, 'double')
+end
+
 T['other messages of the server are shown'] = function()
   editor.write(projects.GTSCRIPT)
   local client = editor.open('stencils.py')

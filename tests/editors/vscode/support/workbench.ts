@@ -47,7 +47,7 @@ export class Workbench {
   }
 
   /** The content of a panel. A webview is a frame inside a frame, and only its content tells which it is. */
-  async panel(page: "footprints" | "run"): Promise<FrameLocator> {
+  async panel(page: "footprints" | "layout" | "run"): Promise<FrameLocator> {
     let found = this.page.frameLocator("iframe.webview");
     await expect(async () => {
       for (const outer of await this.page.locator("iframe.webview.ready:visible").all()) {

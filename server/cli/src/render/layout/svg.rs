@@ -76,12 +76,12 @@ fn drawing(picture: &Picture) -> (String, f64) {
 /// The edges that have room for a label, with their places.
 fn spaced(edges: &[u64], places: &[f64], room: f64) -> impl Iterator<Item = (String, f64)> {
     let mut last = f64::NEG_INFINITY;
-    edges.iter().zip(places).filter_map(move |(edge, &place)| {
-        (place - last >= room).then(|| {
-            last = place;
-            (edge.to_string(), place)
-        })
-    })
+    let has_room = move |&(_, &place): &(&u64, &f64)| {
+        let fits = place - last >= room;
+        last = if fits { place } else { last };
+        fits
+    };
+    edges.iter().zip(places).filter(has_room).map(|(edge, &place)| (edge.to_string(), place))
 }
 
 fn text(class: &str, x: f64, y: f64, content: &str) -> String {
