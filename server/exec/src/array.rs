@@ -43,7 +43,7 @@ impl Placement {
     pub fn of(storage: &Storage, slot: &Slot, layout: Layout) -> Option<Placement> {
         match slot {
             Slot::Array(frame) => Some(Placement::field(storage, *frame, layout)),
-            Slot::Flat(shape) if storage.is_row_major => Some(Placement::row_major(shape)),
+            Slot::Flat(shape) if storage.is_row_major => Some(Placement::row_major(shape).within(&storage.halo)),
             Slot::Flat(shape) => Some(Placement::flat(shape)),
             Slot::Unused | Slot::Scalar(_) => None,
         }
@@ -81,6 +81,15 @@ impl Placement {
     fn row_major(shape: &[u64]) -> Placement {
         let reversed = Placement::flat(&Vec::from_iter(shape.iter().rev().copied()));
         Placement::dense(reversed.dimensions.into_iter().rev().collect(), reversed.elements)
+    }
+
+    /// The same memory, of which only the inside is filled, compared and written.
+    fn within(mut self, halo: &[[u64; 2]]) -> Placement {
+        for ((size, stride), [below, above]) in self.dimensions.iter_mut().zip(halo) {
+            *size = size.saturating_sub(below + above);
+            self.first = self.first.saturating_add(below.saturating_mul(*stride) as i64);
+        }
+        Placement { first: self.first, ..Placement::dense(self.dimensions, self.elements) }
     }
 
     fn dense(dimensions: Vec<(u64, u64)>, elements: u64) -> Placement {

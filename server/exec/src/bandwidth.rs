@@ -12,12 +12,29 @@ use crate::engine::{Engine, milliseconds};
 const SMALLEST: u64 = 32 << 20;
 const LARGEST: u64 = 512 << 20;
 pub(crate) const ROUNDS: usize = 5;
+/// Reads alone are faster than a copy, but not by this much.
+const MOST_CREDIBLE_SHARE: f64 = 2.0;
 const KEPT_FOR: Duration = Duration::from_secs(3600);
+
+/// The bytes to copy, and the key of their speed.
+fn size_and_key(engine: &dyn Engine, argument_bytes: u64) -> (u64, String) {
+    let bytes = 1 << (argument_bytes / 2).clamp(SMALLEST, LARGEST).ilog2();
+    (bytes, cache::key(("bandwidth", sysinfo::System::host_name(), engine.device(), bytes)))
+}
+
+/// A speed that a kernel too large for the cache has left far behind was taken on a busy machine, and is forgotten.
+pub(crate) fn if_credible(peak: f64, reached: f64, engine: &dyn Engine, argument_bytes: u64) -> Option<f64> {
+    let is_credible = argument_bytes < 2 * SMALLEST || reached < MOST_CREDIBLE_SHARE * peak;
+    if !is_credible {
+        Cache::remember(&size_and_key(engine, argument_bytes).1, &(SystemTime::UNIX_EPOCH, peak));
+    }
+    is_credible.then_some(peak)
+}
 
 /// In GB/s, read and written together, for a copy that takes about as much memory as the arguments.
 pub(crate) fn measure(engine: &mut dyn Engine, argument_bytes: u64) -> Option<f64> {
-    let bytes = 1 << (argument_bytes / 2).clamp(SMALLEST, LARGEST).ilog2();
-    let key = cache::key(("bandwidth", sysinfo::System::host_name(), engine.device(), bytes));
+    let (bytes, key) = size_and_key(engine, argument_bytes);
+
     if let Some((when, speed)) = Cache::recall::<(SystemTime, f64)>(&key)
         && when.elapsed().is_ok_and(|age| age < KEPT_FOR)
     {

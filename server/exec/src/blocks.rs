@@ -26,8 +26,8 @@ impl Blocks {
     }
 
     pub(crate) fn check(&self, setup: &Setup) -> Result<(), Failure> {
-        let names = if setup.is_stencil() { ["I", "J", "K"] } else { ["dimension 1", "dimension 2", "dimension 3"] };
-        let axes: Vec<_> = names.into_iter().zip(setup.domain.iter().copied()).collect();
+        let axes = setup.block_axes();
+        let axes: Vec<_> = axes.iter().map(|(name, length)| (name.as_str(), *length)).collect();
         let errors = check_blocks(&self.0, &axes, setup.plan.span);
         if errors.is_empty() { Ok(()) } else { Err(Failure::Refused(errors)) }
     }

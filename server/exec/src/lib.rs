@@ -15,6 +15,7 @@ mod inputs;
 mod interp;
 mod memory;
 mod npy;
+mod operator;
 mod plan;
 mod report;
 mod routine;

@@ -70,6 +70,8 @@ pub fn run(setup: &Setup, options: &Options) -> Result<Report, Failure> {
     let median_ms = f64::midpoint(times[(times.len() - 1) / 2], times[times.len() / 2]);
     let gb_per_s = if median_ms > 0.0 { traffic(setup) / median_ms / 1e6 } else { 0.0 };
     let mut memory = bench.finish()?;
+    let peak_gb_per_s =
+        peak_gb_per_s.and_then(|peak| bandwidth::if_credible(peak, gb_per_s, engine, setup.bytes(setup.fields())));
 
     let mut comparisons = if options.verify { run.verify(engine, &memory)? } else { Vec::new() };
     comparisons.extend(expected.into_iter().map(|(var, path, array)| run.compare(&memory, var, path, &array)));

@@ -22,6 +22,18 @@ impl Setup {
         !self.plan.sweeps.is_empty()
     }
 
+    /// What the sizes of a block apply to, the fastest first: the name and the length of up to three axes.
+    pub(crate) fn block_axes(&self) -> Vec<(String, i64)> {
+        let name = |at: usize| {
+            if self.is_stencil() { ["I", "J", "K"][at].to_owned() } else { format!("dimension {}", at + 1) }
+        };
+        let mut axes: Vec<_> = self.domain.iter().enumerate().map(|(at, &length)| (name(at), length)).collect();
+        if self.plan.is_row_major() {
+            axes.reverse();
+        }
+        axes.into_iter().take(3).collect()
+    }
+
     /// The first three sizes of the domain.
     pub(crate) fn grid(&self) -> [i64; 3] {
         [0, 1, 2].map(|axis| self.domain.get(axis).copied().unwrap_or(1))

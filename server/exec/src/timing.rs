@@ -56,7 +56,12 @@ impl<'a> Bench<'a> {
         for (var, original) in self.originals.iter().filter(|_| !self.is_fresh) {
             match original {
                 Some(original) => self.memory.array_mut(*var).values_mut::<u8>().copy_from_slice(original.values()),
-                None => self.inputs.fill(*var, self.memory.array_mut(*var))?,
+                None => {
+                    if !setup.plan.vars[var.0].halo.is_empty() {
+                        self.memory.array_mut(*var).values_mut::<u8>().fill(0);
+                    }
+                    self.inputs.fill(*var, self.memory.array_mut(*var))?;
+                }
             }
         }
         self.is_fresh = false;
@@ -90,7 +95,8 @@ impl<'a> Bench<'a> {
 
     /// Improves one size of `start` at a time, until none can be or the budget is spent. Also counts the sizes tried.
     pub fn tune(mut self, start: Blocks, budget: Duration) -> Result<(Blocks, usize), Failure> {
-        let (started, domain) = (Instant::now(), self.inputs.setup.domain.iter().take(3).map(|&size| size.max(1)));
+        let (started, domain) =
+            (Instant::now(), self.inputs.setup.block_axes().into_iter().map(|(_, size)| size.max(1)));
         let domain: Vec<_> = domain.collect();
         let executions = if self.warm_up()? < LONGEST_TRIAL_MS { 3 } else { 1 };
         let mut least = self.least_of(executions)?;

@@ -66,7 +66,13 @@ fn check(callee: &Callee, call: &SourceCall) -> Option<Vec<Diagnostic>> {
         (formal.rank, formal.dtype) =
             (parameter.dtype.map(|_| parameter.shape.as_ref().map_or(0, Vec::len)), parameter.dtype);
     }
-    let mut found = check_routine_call(&program.routine, &formals, symbols, call);
+    let given = call
+        .keywords
+        .iter()
+        .map(|(name, _)| name)
+        .filter(|_| program.has_unknown_names || !program.kernel.is_complete());
+    let spare: Vec<_> = symbols.iter().chain(given).cloned().collect();
+    let mut found = check_routine_call(&program.routine, &formals, &spare, call);
     // What is wrong at any size has been reported where it stands.
     let own = Analysis::program_errors(program);
     found.retain(|diagnostic| !own.iter().any(|error| diagnostic.related.iter().any(|label| label.span == error.span)));

@@ -180,6 +180,19 @@ impl BinaryOp {
         matches!(self, Less | LessEqual | Greater | GreaterEqual | Equal | NotEqual)
     }
 
+    /// The value that changes nothing in a reduction.
+    pub fn identity(self, dtype: DType) -> Scalar {
+        let largest = if dtype.is_unsigned() { -1 } else { i64::MAX >> (64 - 8 * dtype.bytes()) };
+        let value = match self {
+            BinaryOp::Min if dtype.is_float() => Scalar::Float(f64::INFINITY),
+            BinaryOp::Max if dtype.is_float() => Scalar::Float(f64::NEG_INFINITY),
+            BinaryOp::Min => Scalar::Int(largest),
+            BinaryOp::Max if dtype != DType::Bool => Scalar::Int(!largest),
+            _ => Scalar::Int(matches!(self, BinaryOp::Multiply | BinaryOp::And).into()),
+        };
+        value.cast(dtype)
+    }
+
     /// The outcome of a comparison; false for any other operator.
     pub fn compare<T: PartialOrd>(self, left: T, right: T) -> bool {
         match self {

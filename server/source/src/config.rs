@@ -7,29 +7,37 @@ use std::{fmt, fs};
 use serde::Deserialize;
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Config {
     /// Import roots, relative to the configuration's folder.
     pub include: Vec<PathBuf>,
+    /// Macros, externals and symbols, with values as `-D` takes them.
     pub defines: BTreeMap<String, Define>,
-    /// Patterns as in `.gitignore`.
+    /// Files that are no part of the workspace, by patterns as in `.gitignore`.
     pub exclude: Vec<String>,
     /// The rules to leave out, by such a pattern.
     pub per_file_ignores: BTreeMap<String, Vec<String>>,
+    /// The level of each rule that is not to have its own.
     pub severity: BTreeMap<String, Level>,
+    /// Settings for one kernel, by its name.
     pub kernels: BTreeMap<String, KernelConfig>,
     /// For a skel model, the kernels whose halos its blocks must hold.
+    #[cfg_attr(test, schemars(with = "BTreeMap<String, Vec<String>>"))]
     pub layouts: BTreeMap<PathBuf, Vec<crate::KernelLink>>,
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct KernelConfig {
+    /// They win over those of the workspace.
     #[serde(alias = "externals")]
     pub defines: BTreeMap<String, Define>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Level {
     Off,
@@ -39,6 +47,7 @@ pub(crate) enum Level {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "expected a number, a boolean, or a string as `-D` takes it")]
 pub(crate) enum Define {
     Bool(bool),
@@ -126,4 +135,16 @@ fn parse<T: for<'de> Deserialize<'de>>(path: &Path, text: &str) -> Result<T, Con
             nearest.iter().fold(error.to_string(), |message, nearest| format!("{message}did you mean `{nearest}`?")),
         )
     })
+}
+
+#[test]
+fn the_schema_is_current() {
+    let mut schema = schemars::schema_for!(Config);
+    schema.insert("title".to_owned(), "haloscope.toml".into());
+    let text = format!("{:#}\n", schema.to_value());
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/haloscope.schema.json");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, &text).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == text, "the schema is stale; run this test with UPDATE_DOCS=1");
 }

@@ -176,35 +176,38 @@ pub fn check_stencil_call(facts: Facts<'_>, mut formals: Vec<Formal>, call: &Sou
     Matched::of(&kernel.name, &formals, &STENCIL_OPTIONS, call).with(|matched| {
         let arguments = matched.known(|name| used.iter().any(|var| var.name == name));
         let fields = used.iter().filter(|var| var.role == Role::Field).map(|var| &var.name);
-        let launch = geometry(call, fields.collect()).filter(|_| kernel.gaps.is_empty());
+        let launch = geometry(matched, fields.collect()).filter(|_| kernel.gaps.is_empty());
         launch.map_or(Vec::new(), |launch| super::check_known(facts, &Launch { arguments, ..launch }))
     })
 }
 
 /// `None` where the origins are not known.
-fn geometry(call: &SourceCall, fields: Vec<&Name>) -> Option<Launch> {
+fn geometry(Matched { call, values, .. }: &Matched<'_>, fields: Vec<&Name>) -> Option<Launch> {
     let triple = |value: &Known| {
         if let Known::Integers(numbers) = value { <[i64; 3]>::try_from(&numbers[..]).ok() } else { None }
     };
-    let (mut origin, mut origins) = ([0; 3], Vec::new());
+    let (mut origin, mut origins) = (None, Vec::new());
     match call.keyword("origin") {
         None => {}
         Some(Known::Table(entries)) => {
             for (name, value) in entries {
                 match value {
-                    _ if name == "_all_" => origin = triple(value)?,
+                    _ if name == "_all_" => origin = Some(triple(value)?),
                     _ if !fields.contains(&name) => {}
                     Known::Integers(numbers) if numbers.len() <= 3 => origins.push((name.to_string(), numbers.clone())),
                     _ => return None,
                 }
             }
         }
-        Some(value) => origin = triple(value)?,
+        Some(value) => origin = Some(triple(value)?),
     }
-    Some(Launch {
-        domain: call.keyword("domain").and_then(triple),
-        origin: Some(origin),
-        origins,
-        arguments: Vec::new(),
-    })
+    // An array of another kind can bring an origin of its own.
+    for (name, _) in
+        values.iter().filter(|(name, value)| fields.contains(&name) && matches!(value, Known::Array { .. }))
+    {
+        if origin.is_none() && origins.iter().all(|(own, _)| own != name) {
+            origins.push((name.to_string(), vec![0; 3]));
+        }
+    }
+    Some(Launch { domain: call.keyword("domain").and_then(triple), origin, origins, arguments: Vec::new() })
 }

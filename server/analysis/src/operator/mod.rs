@@ -137,8 +137,6 @@ impl<'a> Uses<'a> {
     pub fn gaps(&self) -> Vec<Label> {
         let label = |span: Span, message: String| Label { span, message };
         let mut gaps = Vec::from_iter(self.operator.unseen.clone());
-        let unknowns = self.unknowns.iter().filter(|unknown| unknown.doubt > Doubt::Number);
-        gaps.extend(unknowns.map(|unknown| label(unknown.span, unknown.reason.to_string())));
         gaps.extend(self.operator.equations.iter().filter_map(|equation| equation.unknown_region.clone()));
         for function in &self.functions {
             let part = match &function.axes {
@@ -149,6 +147,8 @@ impl<'a> Uses<'a> {
             };
             gaps.push(label(function.span, format!("{part} of `{}` is not known", function.name)));
         }
+        let unknowns = self.unknowns.iter().filter(|unknown| unknown.doubt > Doubt::Number);
+        gaps.extend(unknowns.map(|unknown| label(unknown.span, unknown.reason.to_string())));
         let touches = self.statements.iter().flat_map(|statement| &statement.touches);
         for rest in touches.flat_map(|touch| &touch.access.indices).filter_map(|index| index.rest.as_ref()) {
             rest.walk(&mut |part| {

@@ -2,14 +2,17 @@
 
 use std::io;
 use std::process::Stdio;
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use haloscope_exec::{Blocks, Executor, Failure, Input, Options, Plan, RUN_FAILED, Report, Setup, Tolerance};
 use haloscope_ide::{
-    Actual, Analysis, Exact, Finding, Host, Language, Place, Procedure, Program, STACK_BYTES, Variant, workspace_of,
+    Actual, Analysis, Exact, Finding, Host, Language, OperatorSite, Place, Procedure, Program, STACK_BYTES, Variant,
+    workspace_of,
 };
-use haloscope_ir::{Diagnostic, Kernel, Scalar};
+use haloscope_ir::operator::Operator;
+use haloscope_ir::{Diagnostic, Kernel, Name, Scalar};
 use serde::Serialize;
 use serde_json::json;
 
@@ -66,6 +69,8 @@ enum Source<'a> {
     Stencil(&'a Variant),
     Routine(Procedure<'a>, Box<Exact>),
     Program(Box<Program>),
+    /// With the numbers that stand in for the arguments which are not given.
+    Operator(&'a Kernel, &'a Arc<Operator>, Vec<(Name, Scalar)>),
 }
 
 /// A kernel of the file.
@@ -74,6 +79,7 @@ enum Candidate<'a> {
     Stencil(&'a [Variant]),
     Routine(Procedure<'a>),
     Program(&'a Program),
+    Operator(&'a OperatorSite),
 }
 
 impl<'a> Subject<'a> {
@@ -82,10 +88,12 @@ impl<'a> Subject<'a> {
         let line = |candidate: &Candidate<'_>| match candidate {
             Candidate::Stencil(variants) => analysis.place(variants[0].kernel.name_span).line,
             Candidate::Program(program) => analysis.place(program.kernel.name_span).line,
+            Candidate::Operator(site) => analysis.place(site.outline.name_span).line,
             Candidate::Routine(routine) => analysis.place(routine.kernel().name_span).line,
         };
         let candidates = analysis.stencils().map(Candidate::Stencil).chain(analysis.routines().map(Candidate::Routine));
         let candidates = candidates.chain(analysis.programs().iter().map(Candidate::Program));
+        let candidates = candidates.chain(analysis.operators().iter().map(Candidate::Operator));
         let found: Vec<_> = candidates.filter(|own| args.line.is_none_or(|wanted| line(own) == wanted)).collect();
         let problem = match (&found[..], &args.kernel, args.line) {
             (&[Candidate::Stencil(variants)], ..) => {
@@ -108,6 +116,13 @@ impl<'a> Subject<'a> {
                 let source = Source::Program(Box::new(program.expect("the program is one of this file")));
                 return Ok(Subject { args, analysis, source, site: None });
             }
+            (&[Candidate::Operator(site)], ..) => {
+                // An editor's action asks for no values, so it takes those of the file's own launch.
+                let is_action = !job.overlays.is_empty() && args.args.is_empty();
+                let numbers = if is_action { analysis.scripted_arguments(site.operator()) } else { Vec::new() };
+                let source = Source::Operator(&site.outline, site.operator(), numbers);
+                return Ok(Subject { args, analysis, source, site: None });
+            }
             ([], _, Some(line)) => format!("no such kernel starts on line {line}"),
             ([], Some(name), _) => no_such_kernel(name, &kernel_names(&analyze(job, None)?)),
             ([], None, _) => "there is no kernel in it".to_owned(),
@@ -127,6 +142,7 @@ impl<'a> Subject<'a> {
             Source::Stencil(variant) => &variant.kernel,
             Source::Routine(_, exact) => &exact.outline,
             Source::Program(program) => &program.kernel,
+            Source::Operator(outline, ..) => outline,
         }
     }
 
@@ -135,23 +151,29 @@ impl<'a> Subject<'a> {
             Source::Stencil(variant) => Plan::of_stencil(&variant.kernel),
             Source::Routine(_, exact) => Ok(Plan::of_routine(exact.routine.clone()?)),
             Source::Program(program) => Ok(Plan::of_routine(program.exact()?)),
+            Source::Operator(_, operator, _) => Plan::of_operator(operator),
         }
     }
 
-    fn setup(&self, options: &Options) -> Result<Setup, Failure> {
+    fn setup(&self, options: &mut Options) -> Result<Setup, Failure> {
         match &self.source {
             Source::Stencil(variant) => Setup::of_stencil(&variant.kernel, options),
             Source::Routine(_, exact) => Setup::of_routine(exact.routine.clone()?, options),
             Source::Program(program) => Setup::of_routine(program.exact()?, options),
+            Source::Operator(_, operator, numbers) => {
+                options.inputs.extend(numbers.iter().map(|(name, value)| (name.to_string(), Input::Scalar(*value))));
+                Setup::of_operator(operator, options)
+            }
         }
     }
 
     fn run(&self) -> Outcome {
-        let options = options(self.args)?;
+        let mut options = options(self.args)?;
         let (kernel, errors) = match self.source {
             Source::Stencil(variant) => (&variant.kernel, Analysis::errors(variant)),
             Source::Routine(routine, _) => (routine.kernel(), routine.errors()),
             Source::Program(ref program) => (&program.kernel, Analysis::program_errors(program)),
+            Source::Operator(outline, operator, _) => (outline, self.analysis.operator_errors(operator)),
         };
         if !errors.is_empty() {
             return self.refuse_with(self.findings_in(kernel, errors));
@@ -160,7 +182,7 @@ impl<'a> Subject<'a> {
             let source = self.plan().and_then(|plan| haloscope_exec::emit(&plan, options.executor));
             source.map(|source| self.show_source(&source, options.executor))
         } else {
-            let report = self.setup(&options).and_then(|setup| self.within_time(setup, options));
+            let report = self.setup(&mut options).and_then(|setup| self.within_time(setup, options));
             report.and_then(|report| report.write_outputs().map(|()| self.show(&report)))
         };
         done.unwrap_or_else(|failure| match failure {

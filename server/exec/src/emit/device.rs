@@ -1,6 +1,6 @@
 //! What only OpenCL and CUDA have: kernels, whose iteration spaces are folded onto a grid.
 
-use haloscope_ir::{BinaryOp, DType, Scalar};
+use haloscope_ir::DType;
 
 use super::expression::literal;
 use super::{Emitter, element_type, scalar_type};
@@ -38,7 +38,7 @@ impl Emitter<'_> {
         kernel.passed.iter().for_each(|&var| self.unpack("", var, &format!("word{}", var.0)));
         for &(var, op) in &kernel.reductions {
             let dtype = self.dtype(var);
-            self.line(&format!("{} s{} = {};", scalar_type(dtype), var.0, literal(identity(op, dtype), dtype)));
+            self.line(&format!("{} s{} = {};", scalar_type(dtype), var.0, literal(op.identity(dtype), dtype)));
         }
         self.over_grid(kernel, kernel.ranges.len().min(3));
         for (place, var) in kernel.results().into_iter().enumerate() {
@@ -71,20 +71,4 @@ impl Emitter<'_> {
             this.over_grid(kernel, axis);
         });
     }
-}
-
-/// The value that changes nothing in a reduction.
-fn identity(op: BinaryOp, dtype: DType) -> Scalar {
-    let largest = i64::MAX >> (64 - 8 * dtype.bytes());
-    match op {
-        BinaryOp::Multiply | BinaryOp::And => Scalar::Int(1),
-        BinaryOp::Min if dtype.is_float() => Scalar::Float(f64::INFINITY),
-        BinaryOp::Max if dtype.is_float() => Scalar::Float(f64::NEG_INFINITY),
-        BinaryOp::Min if dtype.is_unsigned() => Scalar::Int(-1),
-        BinaryOp::Max if dtype.is_unsigned() => Scalar::Int(0),
-        BinaryOp::Min => Scalar::Int(largest),
-        BinaryOp::Max => Scalar::Int(!largest),
-        _ => Scalar::Int(0),
-    }
-    .cast(dtype)
 }

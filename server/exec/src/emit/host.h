@@ -30,6 +30,15 @@ void hs_touch(char *data, int64_t slabs, int64_t bytes, int threads) {
     }
 }
 
+/* The mode belongs to each thread. */
+HS_INLINE void hs_flush_denormals(bool is_on, int threads) {
+#if defined __x86_64__ && !defined HS_PORTABLE
+#pragma omp parallel num_threads(threads)
+    __builtin_ia32_ldmxcsr((__builtin_ia32_stmxcsr() & ~0x8040u) | (is_on ? 0x8040u : 0));
+#endif
+    (void)is_on, (void)threads;
+}
+
 /* glibc has vector forms of these, but declares them only under fast math. */
 #if defined __x86_64__ && defined __GLIBC__ && !defined __clang__ && !defined HS_PORTABLE
 #define HS_VECTOR __attribute__((simd("notinbranch"), const))

@@ -17,7 +17,14 @@ impl Emitter<'_> {
             }
             usage.given().for_each(|var| this.launch_value(var));
             this.declare(&plan.body, |_| false);
+            let flush = |this: &mut Self, is_on: bool| {
+                if plan.flushes_denormals {
+                    this.line(&format!("hs_flush_denormals({is_on}, threads);"));
+                }
+            };
+            flush(this, true);
             this.statements(&plan.body);
+            flush(this, false);
         });
     }
 

@@ -20,6 +20,8 @@ pub struct Plan {
     /// A routine's.
     pub(crate) body: Vec<Stmt>,
     pub(crate) checks: Vec<Check>,
+    /// Its language lets a processor take the tiniest floats for zero, which spares it their slow arithmetic.
+    pub(crate) flushes_denormals: bool,
 }
 
 /// A scalar or an array. A scalar either has the launch's value throughout, or is only ever given one by `Stmt::Set`.
@@ -33,6 +35,8 @@ pub(crate) struct Storage {
     pub data_dims: Vec<u64>,
     /// It is a flat array whose last index is the fastest.
     pub is_row_major: bool,
+    /// For each dimension of a flat argument, the cells at its two ends that start as zeros and are in no file.
+    pub halo: Vec<[u64; 2]>,
     /// It is no argument. Such an array starts each execution as zeros.
     pub is_temporary: bool,
     /// Some value that an argument has on entry may be read.
@@ -50,6 +54,7 @@ impl Storage {
             axes: Axes::NONE,
             data_dims: Vec::new(),
             is_row_major: false,
+            halo: Vec::new(),
             is_temporary: true,
             is_input: false,
             is_output: false,
@@ -79,6 +84,10 @@ impl Plan {
 
     pub(crate) fn scalar(&self, var: VarId) -> Expr {
         Expr { dtype: self.vars[var.0].dtype, kind: ExprKind::Scalar(var) }
+    }
+
+    pub(crate) fn is_row_major(&self) -> bool {
+        self.vars.iter().any(|var| var.is_row_major)
     }
 
     pub(crate) fn var_ids(&self) -> impl Iterator<Item = VarId> + use<> {

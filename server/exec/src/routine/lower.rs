@@ -26,7 +26,8 @@ pub(super) fn lower(routine: &Routine, values: &[Option<Scalar>]) -> (Plan, Vec<
     };
     let (vars, (sweeps, body, checks, derived, loops)) =
         (routine.vars.iter().map(storage).collect(), Default::default());
-    let plan = Plan { name: routine.name.clone(), span: routine.span, vars, sweeps, body, checks };
+    let plan =
+        Plan { name: routine.name.clone(), span: routine.span, vars, sweeps, body, checks, flushes_denormals: false };
     let mut lowering = Lowering { routine, values, plan, slots: Vec::new(), derived, loops };
     lowering.variables();
     lowering.plan.body = lowering.statements(&routine.body);

@@ -3,7 +3,7 @@
 mod index;
 mod lower;
 
-use haloscope_analysis::exact::{parallelize, remove_dead_code};
+use haloscope_analysis::exact::{keep_in_scalars, parallelize, remove_dead_code};
 use haloscope_analysis::launch::routine::{self as launch, Fit};
 use haloscope_analysis::launch::{Launch, Slot};
 use haloscope_ir::exact::{Refusal, Routine};
@@ -33,13 +33,17 @@ impl Plan {
 
 impl Setup {
     /// Checks a launch of a routine. The names in `options` are in lower case.
-    pub fn of_routine(mut routine: Routine, options: &Options) -> Result<Setup, Failure> {
-        remove_dead_code(&mut routine);
+    pub fn of_routine(routine: Routine, options: &Options) -> Result<Setup, Failure> {
         let arguments = inputs::describe(&options.inputs)?;
         let given =
             Launch { domain: options.domain, origin: options.origin, origins: options.origins.clone(), arguments };
+        Setup::checked(routine, &given)
+    }
+
+    pub(crate) fn checked(mut routine: Routine, given: &Launch) -> Result<Setup, Failure> {
+        remove_dead_code(&mut routine);
         let Fit { routine, values, has_default_domain, warnings } =
-            launch::check(&routine, &given).map_err(Failure::Refused)?;
+            launch::check(&routine, given).map_err(Failure::Refused)?;
         let (plan, slots) = lowered(routine, &values);
         let shapes = plan.vars.iter().zip(&slots).filter_map(|(storage, slot)| match slot {
             Slot::Flat(shape) if !storage.is_temporary && !shape.is_empty() => Some((storage.is_output, shape)),
@@ -57,6 +61,10 @@ impl Setup {
 fn lowered(mut routine: Routine, values: &[Option<haloscope_ir::Scalar>]) -> (Plan, Vec<Slot>) {
     // The checks that the launch has settled may have been the last to read a value.
     remove_dead_code(&mut routine);
+    // Only these languages spell a reduction as the update of an element.
+    if routine.is_row_major {
+        keep_in_scalars(&mut routine, values);
+    }
     parallelize(&mut routine, values);
     lower::lower(&routine, values)
 }

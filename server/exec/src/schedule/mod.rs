@@ -2,6 +2,7 @@
 
 mod kernels;
 mod lanes;
+mod partials;
 mod stencil;
 mod threads;
 mod usage;
@@ -79,7 +80,14 @@ impl Schedule {
             schedule.rooms = temporaries.map(|var| (var, Room::Like(var))).collect();
             match target {
                 Target::Processor { nesting } => threads::share(&mut schedule, plan.body.clone(), nesting),
-                Target::Grid => plan.body.clone(),
+                Target::Grid => {
+                    let mut body = plan.body.clone();
+                    // There the inner loops run along memory, so that neighbouring lanes read neighbouring cells.
+                    if plan.is_row_major() {
+                        partials::spread(&mut schedule, &mut body, &Usage::of(&plan.body, plan));
+                    }
+                    body
+                }
             }
         } else {
             stencil::loops(&mut schedule, plan, levels, target)

@@ -35,6 +35,7 @@ fn plan(facts: Facts<'_>) -> Lowered<Plan> {
             }
             (Some(dtype), Some(axes), Some(dims)) => Ok(Storage {
                 is_row_major: false,
+                halo: Vec::new(),
                 name: var.name.clone(),
                 span: var.span,
                 dtype,
@@ -49,7 +50,8 @@ fn plan(facts: Facts<'_>) -> Lowered<Plan> {
             }
         });
     let (name, span, vars) = (kernel.name.clone(), kernel.name_span, vars.collect::<Lowered<_>>()?);
-    let mut plan = Plan { name, span, vars, sweeps: Vec::new(), body: Vec::new(), checks: Vec::new() };
+    let (sweeps, body, checks) = Default::default();
+    let mut plan = Plan { name, span, vars, sweeps, body, checks, flushes_denormals: false };
     let mut extents = facts.extents.stages.iter();
     for statement in &kernel.body {
         let ir::StmtKind::Sweep(sweep) = &statement.kind else {

@@ -23,7 +23,10 @@ pub fn analyze_with(fixture: &str, defines: &[(&str, &str)]) -> Analysis {
     let defines = defines.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
     let (path, overrides) = (folder.path().join("main.py"), Overrides { defines, include: Vec::new() });
     let workspace = Workspace::discover(&path, &[], &overrides, &Environment::default()).unwrap();
-    Host::default().snapshot([]).analyze(&workspace.into(), &path, None).unwrap()
+    let analysis = Host::default().snapshot([]).analyze(&workspace.into(), &path, None).unwrap();
+    // This reads the files that launches lead to, while the folder is still there.
+    analysis.findings();
+    analysis
 }
 
 pub fn analyze(fixture: &str) -> Analysis {

@@ -6,6 +6,7 @@ mod editing;
 mod facts;
 mod fixture;
 mod invalid;
+mod launches;
 mod navigation;
 mod races;
 mod robustness;

@@ -19,7 +19,7 @@ fn each_rules_example_has_its_finding_and_the_fix_has_none() {
             examples += 1;
         }
     }
-    assert_eq!(examples, 12);
+    assert_eq!(examples, 13);
 }
 
 #[test]

@@ -45,7 +45,7 @@ pub fn escapes(body: &[Stmt]) -> BTreeSet<usize> {
 
 /// Defines the accessors once for shared and once for exclusive references.
 macro_rules! accessors {
-    ($blocks:ident, $operands:ident, $iter:ident $(, $mutable:tt)?) => {
+    ($blocks:ident, $expressions:ident, $operands:ident, $iter:ident $(, $mutable:tt)?) => {
         impl Stmt {
             pub fn $blocks(&$($mutable)? self) -> Vec<&$($mutable)? Vec<Stmt>> {
                 match self {
@@ -53,6 +53,19 @@ macro_rules! accessors {
                     Stmt::While { body, .. } | Stmt::Block { body, .. } => vec![body],
                     Stmt::Loop(inner) => vec![&$($mutable)? inner.body],
                     Stmt::Set { .. } | Stmt::Put { .. } | Stmt::Leave(_) | Stmt::Require { .. } => Vec::new(),
+                }
+            }
+
+            /// Its own expressions, without those of the statements in it.
+            pub fn $expressions(&$($mutable)? self) -> Vec<&$($mutable)? Expr> {
+                match self {
+                    Stmt::If { condition, .. } | Stmt::While { condition, .. } | Stmt::Require { condition, .. } => {
+                        vec![condition]
+                    }
+                    Stmt::Set { value, .. } => vec![value],
+                    Stmt::Put { target, value } => target.$operands().into_iter().chain([value]).collect(),
+                    Stmt::Loop(inner) => vec![&$($mutable)? inner.first, &$($mutable)? inner.end],
+                    Stmt::Block { .. } | Stmt::Leave(_) => Vec::new(),
                 }
             }
         }
@@ -80,23 +93,10 @@ macro_rules! accessors {
         }
     };
 }
-accessors!(blocks, operands, iter);
-accessors!(blocks_mut, operands_mut, iter_mut, mut);
+accessors!(blocks, expressions, operands, iter);
+accessors!(blocks_mut, expressions_mut, operands_mut, iter_mut, mut);
 
 impl Stmt {
-    /// Its own expressions, without those of the statements in it.
-    pub fn expressions(&self) -> Vec<&Expr> {
-        match self {
-            Stmt::If { condition, .. } | Stmt::While { condition, .. } | Stmt::Require { condition, .. } => {
-                vec![condition]
-            }
-            Stmt::Set { value, .. } => vec![value],
-            Stmt::Put { target, value } => target.operands().into_iter().chain([value]).collect(),
-            Stmt::Loop(inner) => vec![&inner.first, &inner.end],
-            Stmt::Block { .. } | Stmt::Leave(_) => Vec::new(),
-        }
-    }
-
     pub fn each_own_access<'a>(&'a self, visit: &mut impl FnMut(&'a Access, bool)) {
         for expr in self.expressions() {
             expr.walk(&mut |part| {

@@ -22,6 +22,8 @@ pub struct Program {
     pub refusal: Option<Refusal>,
     pub uses: Vec<Use>,
     pub diagnostics: Vec<Diagnostic>,
+    /// It uses a value from outside that could not be worked out, and that may be a symbol of any name.
+    pub has_unknown_names: bool,
 }
 
 impl Program {

@@ -321,6 +321,14 @@ impl<'a> Converter<'a> {
                 self.subscript(value, &indices, &all)
             }
             ("slice", _) => self.slice(&all),
+            // In an annotation, the grammar takes a slice for a type with a bound.
+            ("constrained_type", &[start, rest]) => {
+                let (start, rest) = (Some(self.expr(start)), self.expr(rest));
+                match &rest.kind {
+                    ExprKind::Slice(end, step, None) => ExprKind::Slice(start, end.clone(), step.clone()),
+                    _ => ExprKind::Slice(start, Some(rest), None),
+                }
+            }
             ("list_splat" | "list_splat_pattern", &[inner]) => ExprKind::Starred(self.expr(inner)),
             ("lambda", &[ref list @ .., body]) if let Some(names) = self.plain_parameters(list) => {
                 ExprKind::Lambda(names, self.expr(body))

@@ -182,9 +182,24 @@ impl<'a> Checker<'a> {
         let factor = match self.value(&format!("{}f", dimension.name)) {
             Some(Value::Scalar(Some(Scalar::Int(given)), _)) => Some(*given),
             Some(_) => None,
-            None => factor.as_integer(),
+            None => self.replacement_of(dimension).map_or(factor.as_integer(), |new| match &new?.kind {
+                DimensionKind::Conditional { factor, .. } => factor.as_ref()?.as_integer(),
+                _ => None,
+            }),
         };
         factor.filter(|factor| (1..MAX_INDEX).contains(factor))
+    }
+
+    /// What an override brings in place of a dimension. The inner `None` is one that is not known.
+    fn replacement_of(&self, dimension: &Dimension) -> Option<Option<&'a Dimension>> {
+        self.uses.functions.iter().find_map(|function| {
+            let axis = function.axes().iter().position(|own| own.dimension.name == dimension.name)?;
+            match self.value(&function.name)? {
+                Value::Function(new) => Some(new.axes().get(axis).map(|own| &*own.dimension)),
+                Value::Unknown => Some(None),
+                _ => None,
+            }
+        })
     }
 
     fn check_order(&mut self, range: &Range<'_>) {

@@ -150,7 +150,7 @@ impl Lowering<'_, '_> {
                 self.refuse(span, format!("`{name}` stands for different arrays on different paths"));
                 self.bind(name, Val::Opaque([old.value.aliases(), value.aliases()].concat()), false)
             }
-            None => self.bind(name, value, is_owner),
+            None => self.bind_lasting(name, value, is_owner, span),
         }
     }
 

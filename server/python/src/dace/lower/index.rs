@@ -73,10 +73,7 @@ impl Lowering<'_, '_> {
                     Val::Static(own) if own == Value::None || own.is_library("numpy.newaxis") => {
                         all.push(Some(Index::NewAxis))
                     }
-                    // A name that holds a tuple gives one subscript for each item.
-                    Val::Tuple(items) if index.name().is_some() => {
-                        all.extend(items.into_iter().map(|item| Some(Index::Point(self.integer(item, span)))));
-                    }
+
                     value
                         if value.shape().is_some_and(|shape| shape.iter().all(Extent::is_one))
                             && value.dtype() != Some(DType::Bool) =>

@@ -171,14 +171,8 @@ impl Lowering<'_, '_> {
         nest(self, ranges.into_iter(), span, body);
         let inner = std::mem::replace(&mut self.current_mut().names, names);
         for (name, binding) in inner {
-            let gone = super::names::Binding {
-                value: Val::Opaque(binding.value.aliases()),
-                depth: usize::MAX,
-                is_owner: false,
-                parameter: None,
-            };
             if self.outer_name(&name).is_none() {
-                self.current_mut().names.entry(name).or_insert(gone);
+                self.current_mut().names.entry(name).or_insert(binding.ended());
             }
         }
     }
@@ -198,7 +192,7 @@ impl Lowering<'_, '_> {
         self.frames.push(Frame::Loop(CountedRange { counter, first: first.clone(), end: end.clone(), parallel }));
         self.depth += 1;
         let body = self.nested(|this| {
-            this.bind(&name, Val::Tensor(Tensor::weak(index)), false);
+            this.bind_lasting(&name, Val::Tensor(Tensor::weak(index)), false, span);
             body(this);
         });
         self.leave_block(Some(counter));

@@ -25,7 +25,7 @@ use haloscope_ir::exact::{Bounds, Expr, ExprKind, Frame, Loop, Mode, Refusal, Ro
 use haloscope_ir::{CallId, DType, Diagnostic, Gap, GapKind, Kernel, Name, Span, VarId};
 use rustc_hash::FxHashMap;
 
-use self::names::Binding;
+use self::names::{Assignments, Binding};
 use self::value::{Extent, Val, View};
 use super::{Actual, Program};
 use crate::Module;
@@ -42,8 +42,7 @@ struct Activation {
     module: Arc<Module>,
     call: Option<CallId>,
     names: FxHashMap<Name, Binding>,
-    /// How often its text assigns each name.
-    assignments: FxHashMap<Name, usize>,
+    assignments: FxHashMap<Name, Assignments>,
     /// The symbols that its call gives values of their own.
     symbols: FxHashMap<Name, Expr>,
     /// The label of its end, and the depth of its body.
@@ -68,6 +67,7 @@ struct Lowering<'a, 'e> {
     foreign: FxHashMap<VarId, &'static str>,
     /// The counters on which each scalar or local array may depend.
     inputs: FxHashMap<VarId, BTreeSet<VarId>>,
+    has_unknown_names: bool,
     frames: Vec<Frame>,
     /// How many loops and branches are around the statement at hand.
     depth: usize,
@@ -98,6 +98,7 @@ pub(super) fn program(evaluator: &mut Evaluator<'_>, definition: Definition, act
         inputs,
         frames,
         block,
+        has_unknown_names: false,
         depth: 0,
         labels: 0,
         steps: 0,
@@ -106,8 +107,17 @@ pub(super) fn program(evaluator: &mut Evaluator<'_>, definition: Definition, act
     let parameters = this.signature(actual);
     let result = this.function_body();
     this.returned(result);
-    let Lowering { kernel, routine, refusal, uses, diagnostics, block, .. } = this;
-    Program { function, kernel, parameters, routine: Routine { body: block, ..routine }, refusal, uses, diagnostics }
+    let Lowering { has_unknown_names, kernel, routine, refusal, uses, diagnostics, block, .. } = this;
+    Program {
+        function,
+        kernel,
+        parameters,
+        routine: Routine { body: block, ..routine },
+        refusal,
+        uses,
+        diagnostics,
+        has_unknown_names,
+    }
 }
 
 impl Lowering<'_, '_> {

@@ -7,7 +7,7 @@ use haloscope_ir::rules::UNDEFINED_NAME;
 use haloscope_ir::{CallId, DType, Name, Scalar, Span, VarId};
 use rustc_hash::FxHashMap;
 
-use super::value::{Tensor, Val};
+use super::value::{Tensor, Val, View};
 use super::{Activation, Lowering};
 use crate::eval::{Definition, Formula, Place, Value};
 use crate::module::parse_expression;
@@ -25,25 +25,48 @@ pub(super) struct Binding {
     pub is_owner: bool,
     /// The launch value that a mention of the name reads.
     pub parameter: Option<VarId>,
+    /// The same value in terms that outlive the loops around its assignment.
+    pub lasting: Option<Val>,
 }
 
-fn count_assignments(body: &[Stmt], counts: &mut FxHashMap<Name, usize>) {
-    fn count(target: &syntax::Expr, counts: &mut FxHashMap<Name, usize>) {
+impl Binding {
+    /// Of a name that can no longer be used in a run.
+    pub fn ended(&self) -> Binding {
+        Binding {
+            value: Val::Opaque(self.value.aliases()),
+            depth: usize::MAX,
+            is_owner: false,
+            parameter: None,
+            lasting: None,
+        }
+    }
+}
+
+/// How often a function's text assigns a name.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Assignments {
+    whole: usize,
+    /// With those through a subscript or a memlet, which write a scalar too.
+    all: usize,
+}
+
+fn count_assignments(body: &[Stmt], counts: &mut FxHashMap<Name, Assignments>) {
+    fn count(target: &syntax::Expr, is_whole: bool, counts: &mut FxHashMap<Name, Assignments>) {
         match &target.kind {
-            syntax::ExprKind::Name(name) => *counts.entry(name.clone()).or_default() += 1,
-            // `s[:] = …` and `s[0] = …` assign a scalar too.
-            syntax::ExprKind::Subscript(object, _) => count(object, counts),
-            syntax::ExprKind::Call(callee, _) => count(callee, counts),
-            _ => target.for_each_child(&mut |child| count(child, counts)),
+            syntax::ExprKind::Name(name) => {
+                let own = counts.entry(name.clone()).or_default();
+                (own.whole, own.all) = (own.whole + usize::from(is_whole), own.all + 1);
+            }
+            syntax::ExprKind::Subscript(object, _) | syntax::ExprKind::Call(object, _) => count(object, false, counts),
+            _ => target.for_each_child(&mut |child| count(child, is_whole, counts)),
         }
     }
     syntax::walk(body, &mut |statement| match &statement.kind {
         StmtKind::Function(inner) => count_assignments(&inner.body, counts),
-        // A memlet that writes.
         StmtKind::Expr(memlet) if let syntax::ExprKind::Binary(op, left, right) = &memlet.kind => {
-            count(if *op == syntax::Operator::ShiftRight { right } else { left }, counts)
+            count(if *op == syntax::Operator::ShiftRight { right } else { left }, false, counts)
         }
-        _ => statement.targets().iter().for_each(|target| count(target, counts)),
+        _ => statement.targets().iter().for_each(|target| count(target, true, counts)),
     });
 }
 
@@ -69,11 +92,29 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn assignments(&self, name: &str) -> usize {
-        self.current().assignments.get(name).copied().unwrap_or(0)
+        self.current().assignments.get(name).map_or(0, |own| own.all)
     }
 
     pub(super) fn bind(&mut self, name: &Name, value: Val, is_owner: bool) {
-        let binding = Binding { value, depth: self.depth, is_owner, parameter: None };
+        let binding = Binding { value, depth: self.depth, is_owner, parameter: None, lasting: None };
+        self.current_mut().names.insert(name.clone(), binding);
+    }
+
+    /// Binds a value that may depend on the indices of loops, and that may be used after them if nothing else binds its name.
+    pub(super) fn bind_lasting(&mut self, name: &Name, value: Val, is_owner: bool, span: Span) {
+        if self.depth == 0 || self.current().assignments.get(name).is_none_or(|own| own.whole > 1) {
+            return self.bind(name, value, is_owner);
+        }
+        let mut copy = |own: &Expr| match own.is_settled() {
+            true => own.clone(),
+            false => self.stored(Tensor::scalar(own.clone()), span).element(&[]),
+        };
+        let lasting = match value.clone() {
+            Val::Tensor(own) => Some(Val::Tensor(own.map(|element| copy(&element)))),
+            Val::View(view) => Some(Val::View(View { origin: view.origin.iter().map(copy).collect(), ..view })),
+            _ => None,
+        };
+        let binding = Binding { value, depth: self.depth, is_owner, parameter: None, lasting };
         self.current_mut().names.insert(name.clone(), binding);
     }
 
@@ -85,12 +126,11 @@ impl Lowering<'_, '_> {
         {
             binding.depth = depth;
             if counter.is_some_and(|counter| binding.value.mentions(counter)) {
-                *binding = Binding {
-                    value: Val::Opaque(binding.value.aliases()),
-                    depth: usize::MAX,
-                    is_owner: false,
-                    parameter: None,
-                };
+                *binding =
+                    match binding.lasting.take().filter(|own| !counter.is_some_and(|counter| own.mentions(counter))) {
+                        Some(value) => Binding { value, is_owner: false, ..binding.clone() },
+                        None => binding.ended(),
+                    };
             }
         }
     }
@@ -103,7 +143,7 @@ impl Lowering<'_, '_> {
         }
         Some(match value {
             // What is wrong with a tasklet's connector is shown on its memlet.
-            Val::View(view) if view.reducer.is_none() => Val::View(super::value::View { span, ..view }),
+            Val::View(view) if view.reducer.is_none() => Val::View(View { span, ..view }),
             value => value,
         })
     }
@@ -159,7 +199,10 @@ impl Lowering<'_, '_> {
                 }
             },
             Value::Sequence(items) => Val::Tuple(items.iter().map(|item| self.constant(item.clone(), span)).collect()),
-            other => Val::Static(other),
+            other => {
+                self.has_unknown_names |= matches!(other, Value::Unknown | Value::Missing(_));
+                Val::Static(other)
+            }
         }
     }
 

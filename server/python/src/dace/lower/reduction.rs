@@ -1,7 +1,7 @@
 //! Sums, products, extremes and means over axes.
 
 use haloscope_ir::exact::Expr;
-use haloscope_ir::{BinaryOp, DType, Scalar, Span};
+use haloscope_ir::{BinaryOp, DType, Span};
 
 use super::Lowering;
 use super::elementwise::operator;
@@ -19,20 +19,6 @@ struct Reduction {
     keeps_axes: bool,
     /// A scalar, or one for each element of the result.
     start: Option<Tensor>,
-}
-
-/// The value that changes nothing.
-fn identity(op: BinaryOp, dtype: DType) -> Expr {
-    let largest = if dtype.is_unsigned() { -1 } else { i64::MAX >> (64 - 8 * dtype.bytes()) };
-    let value = match op {
-        BinaryOp::Min | BinaryOp::Max if dtype.is_float() => {
-            Scalar::Float(if op == BinaryOp::Min { f64::INFINITY } else { f64::NEG_INFINITY })
-        }
-        BinaryOp::Min => Scalar::Int(largest),
-        BinaryOp::Max if dtype != DType::Bool => Scalar::Int(!largest),
-        _ => Scalar::Int(matches!(op, BinaryOp::Multiply | BinaryOp::And).into()),
-    };
-    Expr::constant(value, dtype)
 }
 
 impl Lowering<'_, '_> {
@@ -126,7 +112,7 @@ impl Lowering<'_, '_> {
         let extents = |axes: &[usize]| axes.iter().map(|&axis| value.shape[axis].clone()).collect::<Vec<Extent>>();
         let mut result = self.allocate(dtype, &extents(&outer), span);
         self.each(&extents(&outer), span, |this, kept| {
-            let first = start.map_or(identity(op, dtype), |own| own.element.cast(dtype));
+            let first = start.map_or(Expr::constant(op.identity(dtype), dtype), |own| own.element.cast(dtype));
             let total = this.stored(Tensor::scalar(first), span);
             this.each(&extents(&inner), span, |this, reduced| {
                 let mut indices = slots(rank);

@@ -83,7 +83,7 @@ impl Lowering<'_, '_> {
                         .map_or(is_compile_time || parameter.default.is_some(), |own| own.shape.is_none()),
                     dtype: declared.as_ref().map(|own| own.dtype),
                     shape: shape.map(|shape| self.shape_text(parameter, shape)),
-                    is_named: self.is_named(name),
+                    is_named: self.is_named(name) || parameter.kind == syntax::ParameterKind::Variadic,
                 },
             ));
         }
@@ -156,7 +156,8 @@ impl Lowering<'_, '_> {
             0 => Val::Tensor(value),
             _ => Val::View(self.variable(name, value.map(|own| own.cast(dtype)), span)),
         };
-        let binding = Binding { is_owner: matches!(value, Val::View(_)), value, depth: 0, parameter: Some(var) };
+        let binding =
+            Binding { is_owner: matches!(value, Val::View(_)), value, depth: 0, parameter: Some(var), lasting: None };
         self.current_mut().names.insert(name.clone(), binding);
         var
     }

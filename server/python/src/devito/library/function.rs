@@ -150,7 +150,7 @@ impl Interpreter<'_> {
         Some(Staggering::Given(axes.iter().map(half).collect()))
     }
 
-    pub(super) fn sparse_function(&mut self, is_timed: bool, arguments: &Arguments) -> Object {
+    pub(in crate::devito) fn sparse_function(&mut self, is_timed: bool, arguments: &Arguments) -> Object {
         let mut function = self.outline(is_timed, count_or(arguments.named("space_order"), 0), arguments);
         let shared =
             arguments.named("coordinates").and_then(|own| Some(own.value.as_term()?.as_access()?.function.clone()));

@@ -17,7 +17,10 @@ impl Interpreter<'_> {
             None => {
                 let of_space =
                     |name: &&str| dimension::root(name, DimensionKind::Space, free_symbol(&format!("h_{name}"), dtype));
-                ["x", "y", "z"].get(..sizes.as_ref()?.len())?.iter().map(of_space).collect()
+                let others =
+                    [(1, "extent"), (2, "origin")].map(|(at, own)| self.items(&arguments.at(at, own)?.value).ok());
+                let rank = sizes.iter().chain(others.iter().flatten()).next()?.len();
+                ["x", "y", "z"].get(..rank)?.iter().map(of_space).collect()
             }
         };
         let rank = dimensions.len();

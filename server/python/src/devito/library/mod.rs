@@ -210,8 +210,7 @@ impl Interpreter<'_> {
     /// The items of a tuple or a list, or else the object alone.
     fn several(&self, object: &Object) -> Option<Vec<Object>> {
         match object {
-            Object::Tuple(_) | Object::List(_) => self.items(object).ok(),
-            Object::Constant(Value::Array(_)) => None,
+            Object::Tuple(_) | Object::List(_) | Object::Constant(Value::Array(_)) => self.items(object).ok(),
             _ => object.is_known().then(|| vec![object.clone()]),
         }
     }

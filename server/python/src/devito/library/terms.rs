@@ -122,7 +122,9 @@ impl Interpreter<'_> {
         let function = access.function.clone();
         access.span = span;
         let term = Term::from(Kind::Access(access));
-        let Some(time) = function.axes().iter().find(|axis| axis.dimension.is_time()) else {
+        // A time function can be given any dimension as its first.
+        let first = function.axes().first().filter(|_| function.time_order != Some(0));
+        let Some(time) = function.axes().iter().find(|axis| axis.dimension.is_time()).or(first) else {
             if function.axes.is_none() {
                 return Some(term.into());
             }

@@ -1,11 +1,14 @@
 //! Python's own functions. Those on constants, and NumPy's, are left to the constant evaluator.
 
+use std::rc::Rc;
+
 use haloscope_ir::operator::Doubt;
 use haloscope_ir::{BinaryOp, DType, Name, Scalar};
 
+use super::kinds::{is_callable, is_instance};
 use super::text::spelt;
 use super::{Argument, Arguments, Interpreter, Object};
-use crate::eval::{self, Dict, Value};
+use crate::eval::{self, ArrayType, Dict, Value};
 use crate::syntax::Operator;
 
 /// How deep the evaluator is shown nested sequences.
@@ -22,7 +25,7 @@ impl Interpreter<'_> {
             _ if ["setattr", "delattr", "exec", "eval", "map", "next", "locals", "globals", "vars"].contains(&name) => {
                 return None;
             }
-            _ if ["", "len", "range", "round", "str", "isinstance", "hasattr"].contains(&name) => Doubt::Number,
+            _ if ["", "len", "range", "round", "str", "hasattr"].contains(&name) => Doubt::Number,
             Doubt::Foreign if path.starts_with("numpy.") || path.starts_with("math.") => Doubt::Number,
             doubt => doubt,
         };
@@ -61,6 +64,17 @@ impl Interpreter<'_> {
         let argument = |value: Object| Argument { value, span };
         Some(match (name, values) {
             ("print", _) => Object::NONE,
+            ("isinstance", [object, class]) => Object::bool(is_instance(object, class)),
+            ("callable", [object]) => Object::bool(is_callable(object)),
+            ("numpy.array" | "numpy.asarray", [Object::Tuple(_) | Object::List(_)])
+                if arguments.keywords.is_empty() =>
+            {
+                let numbers = items().filter(|all| all.iter().all(|own| own.as_scalar().is_some()))?;
+                let is_whole = !numbers.is_empty() && numbers.iter().all(|own| own.as_int().is_some());
+                let (shape, dtype) =
+                    (vec![Value::int(numbers.len() as i64)], if is_whole { "int64" } else { "float64" });
+                Object::Constant(Value::Array(Rc::new(ArrayType { shape: Some(shape), dtype: Some(dtype) })))
+            }
             ("super", _) => self.super_object()?,
             ("range", [_, ..]) => range(&values.iter().map(Object::as_int).collect::<Option<Vec<_>>>()?)?,
             ("len", [Object::Range([.., length])]) => Object::int(*length),

@@ -8,9 +8,11 @@ use haloscope_ir::{Name, Span};
 
 use super::heap::Cell;
 use super::object::Binding;
-use super::{Arguments, CellId, Class, Frame, Interpreter, Object};
+use super::{Argument, Arguments, CellId, Class, Frame, Interpreter, Object};
 use crate::eval::Value;
 use crate::syntax::{self, ExprKind, StmtKind};
+
+const PLAIN_HOOKS: [&str; 3] = ["__args_setup__", "__init_finalize__", "__rkwargs__"];
 
 impl Class {
     /// The bases that are not the script's own, but for `object`.
@@ -68,6 +70,11 @@ impl Interpreter<'_> {
 
     pub(super) fn instantiate(&mut self, class: &Rc<Class>, arguments: &Arguments) -> Option<Object> {
         let (bases, is_dataclass) = (class.foreign_bases(), class.is_dataclass());
+        if let [base] = bases[..]
+            && (base.is_devito("SparseTimeFunction") || base.is_devito("SparseFunction"))
+        {
+            return self.sparse_instance(class, base, arguments);
+        }
         let is_special = ["__new__", "__getattr__", "__setattr__"]
             .iter()
             .any(|&name| self.class_attribute(class, &name.into()).is_some());
@@ -103,6 +110,33 @@ impl Interpreter<'_> {
         Some(object)
     }
 
+    /// Sources and receivers are subclasses that fill in some keywords, and are otherwise plain sparse functions.
+    fn sparse_instance(&mut self, class: &Rc<Class>, base: &Object, arguments: &Arguments) -> Option<Object> {
+        let mut names = class.lineage().flat_map(|own| self.heap.get(own.names).names.keys());
+        if names.any(|name| {
+            !PLAIN_HOOKS.contains(&name.as_str())
+                && (name.starts_with("__") || ["inject", "interpolate"].contains(&name.as_str()))
+        }) {
+            return None;
+        }
+        let (mut arguments, span) = (arguments.clone(), arguments.span);
+        if let Some(Object::Closure(hook)) = self.class_attribute(class, &PLAIN_HOOKS[0].into()) {
+            let result = self.call_closure(&hook, &arguments.after(Object::Class(class.clone())))?;
+            let keywords = self.item(&result, &Object::int(1))?;
+            let (entries, unseen) = self.entries(&keywords);
+            arguments.unseen[1] = unseen;
+            arguments.keywords = entries
+                .into_iter()
+                .filter_map(|(key, value)| Some((key.as_text()?.clone(), Argument { value, span })))
+                .collect();
+        }
+        // The last hook may give it another order.
+        if self.class_attribute(class, &PLAIN_HOOKS[1].into()).is_some() {
+            arguments.keywords.push(("time_order".into(), Argument { value: Object::NUMBER, span }));
+        }
+        Some(self.sparse_function(base.is_devito("SparseTimeFunction"), &arguments))
+    }
+
     pub(super) fn forget_what_methods_assign(&mut self, class: &Rc<Class>, instance: CellId) {
         let methods = class.lineage().flat_map(|own| &own.syntax.body).filter_map(|own| match &own.kind {
             StmtKind::Function(method) if method.name != "__init__" => Some(method),
@@ -121,7 +155,7 @@ impl Interpreter<'_> {
 
     pub(super) fn super_object(&self) -> Option<Object> {
         let (receiver, owner) = (self.frame.receiver.as_ref()?, self.frame.function.as_ref()?.owner?);
-        let Object::Instance(Some(class), _) = receiver else { return None };
+        let (Object::Instance(Some(class), _) | Object::Class(class)) = receiver else { return None };
         Some(Object::Super(Rc::new((receiver.clone(), class.lineage().find(|own| own.names == owner)?.clone()))))
     }
 
@@ -160,7 +194,9 @@ impl Interpreter<'_> {
         let with = |first: Object| Object::Bound(Rc::new((first, closure.clone())));
         match (closure.binding, object) {
             (Binding::Static, _) => found,
-            (Binding::Class, Object::Instance(Some(class), _)) => with(Object::Class(class.clone())),
+            (Binding::Class, Object::Instance(Some(class), _) | Object::Class(class)) => {
+                with(Object::Class(class.clone()))
+            }
             (Binding::Property, _) => self.call(&with(object.clone()), &Arguments::of(Vec::new(), span)),
             _ => with(object.clone()),
         }

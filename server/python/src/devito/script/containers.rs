@@ -27,6 +27,13 @@ impl Interpreter<'_> {
             Object::Constant(Value::Str(text)) => text.chars().map(|letter| Object::text(letter.to_string())).collect(),
             Object::Matrix(matrix) => matrix.entries.iter().cloned().map(Object::Term).collect(),
             Object::Equation(_) => vec![object.clone()],
+            // Such a short vector is a shape or an extent, whose length tells the rank.
+            Object::Constant(Value::Array(own))
+                if let Some([size]) = own.shape.as_deref()
+                    && let Some(size @ 1..=3) = size.as_int() =>
+            {
+                vec![Object::NUMBER; size as usize]
+            }
             _ => return (Vec::new(), Some(self.heap.doubt(object))),
         };
         (items, None)

@@ -8,6 +8,7 @@ mod containers;
 mod expression;
 mod flow;
 mod heap;
+mod kinds;
 mod names;
 mod object;
 mod statement;

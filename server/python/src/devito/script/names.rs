@@ -17,6 +17,7 @@ use crate::syntax::Import;
 
 /// A chain of imports, or of `import *`, is followed so far.
 const MAX_IMPORT_DEPTH: usize = 16;
+const SHORT_FILE: usize = 1024;
 
 impl Interpreter<'_> {
     pub(super) fn globals(&mut self, module: &Arc<Module>) -> CellId {
@@ -76,11 +77,13 @@ impl Interpreter<'_> {
 
     fn global_of(&mut self, location: &Location, name: &Name, depth: usize) -> Option<Object> {
         let (project, path) = (self.evaluator.project, location.file.as_ref()?);
-        // What is installed is large, and seldom builds equations.
-        if project.workspace.libraries.iter().any(|root| path.starts_with(root)) {
+        // What is installed is large, and seldom builds equations. A short file may only pass names on.
+        let file = project.sources.read(path).ok()?;
+        let is_installed = project.workspace.libraries.iter().any(|root| path.starts_with(root));
+        if is_installed && file.text.len() > SHORT_FILE && !file.text.contains("devito") {
             return None;
         }
-        let module = project.load(path)?;
+        let module = project.modules.module(&file);
         self.call_depth += 1;
         let globals = (self.call_depth < super::call::MAX_CALL_DEPTH).then(|| self.globals(&module));
         self.call_depth -= 1;

@@ -88,7 +88,8 @@ impl Interpreter<'_> {
                 items.iter().for_each(|item| _ = self.eval(item));
                 targets.iter().for_each(|target| self.assign(target, Object::FOREIGN));
                 let texts = items.iter().map(|item| self.frame.module.text(&item.range).to_lowercase());
-                let expects_errors = { texts }.any(|text| text.contains("raises") || text.contains("suppress("));
+                let expects_errors =
+                    { texts }.any(|text| ["raises", "warns", "suppress("].iter().any(|own| text.contains(own)));
                 return self.expecting_errors(expects_errors, body);
             }
             StmtKind::Try { body, handlers, rest } => return self.attempt(body, handlers, rest),
