@@ -10,8 +10,9 @@ const SIDES = ["below", "above"];
 
 export function Boundaries({ field }: { field: Field }) {
   const { shape, axes } = field;
+  const names = shape ? (axes ?? shape) : AXES;
   const dimensions = field.boundary
-    .map((pair, index) => ({ pair, index, name: (shape ?? AXES)[index] ?? "", why: field.why[index] ?? [] }))
+    .map((pair, index) => ({ pair, index, name: names[index] ?? "", why: field.why[index] ?? [] }))
     .filter(({ name }) => axes?.includes(name) ?? true);
   const chains = dimensions.flatMap(({ name, why }) =>
     why

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::{Dimension, Function, Symbol};
+use super::{Axis, Dimension, DimensionKind, Function, Symbol};
 use crate::{BinaryOp, Name, Span};
 
 #[derive(Clone, Debug)]
@@ -137,6 +137,20 @@ impl From<Kind> for Term {
             part.digest().hash(&mut hasher);
             (size, depth) = (size.saturating_add(part.size()), depth.max(part.depth()));
         });
+        // Comparing two dimensions compares their conditions.
+        if let Kind::Dimension(dimension) = &kind {
+            for own in dimension.lineage() {
+                let condition = if let DimensionKind::Conditional { condition, .. } = &own.kind {
+                    condition.as_ref()
+                } else {
+                    None
+                };
+                size = condition
+                    .into_iter()
+                    .chain([&own.spacing])
+                    .fold(size, |size, part| size.saturating_add(part.size() - 1));
+            }
+        }
         Term(Arc::new(Node { kind, digest: hasher.finish(), size, depth: depth + 1 }))
     }
 }
@@ -254,7 +268,7 @@ impl From<Symbol> for Term {
 impl Access {
     /// The function at the current point.
     pub fn at_centre(function: Arc<Function>, span: Span) -> Access {
-        let index = |axis: &super::Axis| Index { dimension: Some(axis.dimension.clone()), offset: 0.0, rest: None };
+        let index = |axis: &Axis| Index { dimension: Some(axis.dimension.clone()), offset: 0.0, rest: None };
         Access { indices: function.axes().iter().map(index).collect(), function, is_explicit: false, span }
     }
 }

@@ -48,7 +48,12 @@ impl Script {
 
 /// A quick test that spares most files a parse. An operator can be launched far from where it is built.
 pub fn may_hold_operators(text: &str) -> bool {
-    ["devito", "Operator(", ".apply("].iter().any(|marker| text.contains(marker))
+    // Other libraries' `apply` takes a function, and Devito's only keywords.
+    let is_by_keyword = |rest: &str| {
+        rest.trim_start().trim_start_matches(|c: char| c.is_alphanumeric() || c == '_').starts_with(['=', '*'])
+            || rest.starts_with(')')
+    };
+    text.contains("devito") || text.contains("Operator(") || text.split(".apply(").skip(1).any(is_by_keyword)
 }
 
 pub fn script(project: Project<'_>, module: &Arc<Module>) -> Script {

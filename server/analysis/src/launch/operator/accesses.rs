@@ -149,7 +149,11 @@ impl<'a> Checker<'a> {
         let mut helps = Vec::new();
         if let Some((bound, End { value: Some(value), argument, .. }, factor)) = end {
             message = format!("with `{bound}` at {value}, {message}");
-            let legal = if *side == 0 { value + points * factor } else { (value / factor - points + 1) * factor - 1 };
+            let legal = if *side == 0 {
+                points.saturating_mul(*factor).saturating_add(*value)
+            } else {
+                (value / factor - points + 1).saturating_mul(*factor).saturating_sub(1)
+            };
             helps.push(format!("pass {}", self.spelt(argument.map_or(bound, |own| &own.name), legal)));
         }
         if own.dimension.is_space() && end.is_some() {

@@ -98,6 +98,10 @@ impl<'a> Checker<'a> {
         let reach = if dimension.is_space() { Some(0) } else { self.furthest(dimension, side) };
         let is_sized = size.is_some() || !self.sizes_of(dimension).is_empty() || self.on_grid(dimension).is_some();
         let (value, origin) = match (side, reach) {
+            (0, _) if has_loop && self.has_only_bare_rings(dimension) => {
+                self.miss(name, DType::Int64);
+                return End::default();
+            }
             (0, Some(0)) => (Some(0), "the first point".to_owned()),
             (0, _) => (reach, "the furthest reach backwards".to_owned()),
             (_, Some(0)) if is_sized => (size.map(|size| size - 1), "the last point".to_owned()),
@@ -114,6 +118,20 @@ impl<'a> Checker<'a> {
         };
         self.derive(name, value, origin);
         End { value, is_last: side == 1 && is_sized && reach == Some(0), argument: None }
+    }
+
+    /// Whether all the functions of time are rings that get bare arrays, from which Devito takes no first step.
+    fn has_only_bare_rings(&self, dimension: &Dimension) -> bool {
+        let mut timed = self
+            .uses
+            .functions
+            .iter()
+            .filter_map(|function| {
+                let axis = function.axes().iter().find(|axis| axis.dimension.root().name == dimension.name)?;
+                Some(axis.is_ring() && matches!(self.value(&function.name), Some(Value::Allocation(..))))
+            })
+            .peekable();
+        timed.peek().is_some() && timed.all(|is_bare_ring| is_bare_ring)
     }
 
     /// On a grid, a bound counts as an index of Python does.

@@ -75,11 +75,14 @@ impl Checker<'_> {
         names
     }
 
-    /// Devito makes these up as it compiles, and accepts them too.
+    /// Devito makes these up as it compiles, and accepts them too. A `save` that is not known may be a ring's.
     fn is_internal(&self, name: &str) -> bool {
+        let mut axes = self.uses.functions.iter().filter(|own| own.points.is_none()).flat_map(|own| own.axes());
+        let may_be_ring = axes.any(|axis| axis.dimension.is_time() && axis.size.is_none());
         let has_points = self.uses.functions.iter().any(|function| function.points.is_some());
         !self.is_run()
             && (name == "timers"
+                || may_be_ring && ["t", "t_m", "t_M"].contains(&name)
                 || has_points && name.starts_with("rp_")
                 || self.uses.dimensions.iter().any(|dimension| is_thickness(name, &dimension.root().name)))
     }

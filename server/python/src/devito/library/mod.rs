@@ -197,11 +197,7 @@ impl Interpreter<'_> {
             Object::Constant(Value::Number(number, _)) => number.as_int().map_or(number.to_f64().into(), Term::from),
             Object::Equation(draft) if let Some(relation) = self.as_relation(draft) => relation,
             _ => {
-                let doubt = match (value, self.items(value)) {
-                    (Object::Constant(Value::Missing(_)), _) => Doubt::Foreign,
-                    (_, Err(doubt)) => doubt,
-                    (_, Ok(_)) => Doubt::Anything,
-                };
+                let doubt = self.items(value).err().unwrap_or(Doubt::Anything);
                 Term::unknown(doubt, *span, format!("{} is not known", self.quote(*span)), Vec::new())
             }
         }

@@ -44,7 +44,7 @@ impl Matrix {
     }
 
     pub(super) fn get(&self, row: usize, column: usize) -> Option<&Term> {
-        self.entries.get(row.checked_mul(self.columns)? + column).filter(|_| column < self.columns)
+        self.entries.get(row.checked_mul(self.columns)?.checked_add(column)?).filter(|_| column < self.columns)
     }
 
     pub(super) fn map(&self, change: impl FnMut(&Term) -> Option<Term>) -> Option<Matrix> {

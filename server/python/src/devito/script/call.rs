@@ -127,7 +127,12 @@ impl Interpreter<'_> {
             _ => self.library_call(callee, arguments),
         };
         known.unwrap_or_else(|| {
-            let doubt = self.doubt_of(arguments).max(self.heap.doubt(callee)).max(Doubt::Foreign);
+            let least = if matches!(callee, Object::Unknown(_) | Object::Constant(Value::Missing(_))) {
+                Doubt::Number
+            } else {
+                Doubt::Foreign
+            };
+            let doubt = self.doubt_of(arguments).max(self.heap.doubt(callee)).max(least);
             // Devito and SymPy change none of their arguments.
             if !matches!(callee, Object::Devito(_) | Object::Sympy(_)) {
                 arguments.all().chain([callee]).for_each(|object| self.heap.escape(object));

@@ -215,7 +215,8 @@ impl Interpreter<'_> {
                 if let Kind::Symbol(symbol) = term.kind()
                     && let Role::Constant(..) = symbol.role =>
             {
-                return self.reassigned.push(symbol.name.clone());
+                let is_new = !self.reassigned.contains(&symbol.name);
+                return self.reassigned.extend(is_new.then(|| symbol.name.clone()));
             }
             _ => return self.heap.escape(&value),
         };

@@ -22,8 +22,8 @@ impl Interpreter<'_> {
             &Object::Range([first, step, length]) if length <= MAX_ITEMS as i64 => {
                 (0..length).map(|at| Object::int(first + at * step)).collect()
             }
-            Object::List(cell) => return (self.heap.get(*cell).items.clone(), self.heap.get(*cell).unseen),
-            Object::Dict(cell) => return (self.heap.get(*cell).keys.clone(), self.heap.get(*cell).unseen),
+            Object::List(cell) => self.heap.get(*cell).items.clone(),
+            Object::Dict(cell) => self.heap.get(*cell).keys.clone(),
             Object::Constant(Value::Str(text)) => text.chars().map(|letter| Object::text(letter.to_string())).collect(),
             Object::Matrix(matrix) => matrix.entries.iter().cloned().map(Object::Term).collect(),
             Object::Equation(_) => vec![object.clone()],
@@ -36,13 +36,15 @@ impl Interpreter<'_> {
             }
             _ => return (Vec::new(), Some(self.heap.doubt(object))),
         };
-        (items, None)
+        self.heap.charge(items.len());
+        (items, if let Object::List(cell) | Object::Dict(cell) = object { self.heap.get(*cell).unseen } else { None })
     }
 
     /// Of a dictionary or a sequence of pairs, with what any others can be.
     pub fn entries(&self, object: &Object) -> (Vec<(Object, Object)>, Option<Doubt>) {
         if let Object::Dict(cell) = object {
             let cell = self.heap.get(*cell);
+            self.heap.charge(cell.keys.len());
             return (cell.keys.iter().cloned().zip(cell.items.iter().cloned()).collect(), cell.unseen);
         }
         let pair = |item: &Object| <[Object; 2]>::try_from(self.items(item).ok()?).ok().map(Into::into);
@@ -77,7 +79,7 @@ impl Interpreter<'_> {
         let length = items.len() as i64;
         let place = |own: i64| if own < 0 { own + length } else { own };
         let place = |own: i64| {
-            if step < 0 { length - 1 - place(own).min(length) } else { place(own) }.clamp(0, length) as usize
+            if step < 0 { length - 1 - place(own).clamp(-1, length) } else { place(own) }.clamp(0, length) as usize
         };
         if step < 0 {
             items.reverse();

@@ -6,8 +6,6 @@ use super::{Interpreter, Object, State};
 const MAX_UNROLLED: i64 = 64;
 /// Each pass forgets at least one more value, and real loops settle in two or three.
 const MAX_PASSES: usize = 8;
-/// Copying so many cells costs about as much as a step.
-const CELLS_PER_STEP: usize = 64;
 
 pub(super) enum Flow {
     Next,
@@ -30,7 +28,7 @@ impl<'a> Interpreter<'a> {
         match truth {
             Some(true) => return then(self),
             Some(false) => return otherwise(self),
-            None => _ = self.spend(self.heap.len() / CELLS_PER_STEP),
+            None => {}
         }
         let (before, context) = (self.heap.state(), self.context);
         self.context.is_filtered |= context.is_in_loop;
@@ -115,7 +113,6 @@ impl<'a> Interpreter<'a> {
         let mark = self.script.mark();
         for pass in 1.. {
             self.script.rewind(mark);
-            self.spend(self.heap.len() / CELLS_PER_STEP);
             let before = self.heap.state();
             match self.iteration(item.clone(), body) {
                 Flow::Next if self.heap.merge(&before) => {}

@@ -10,6 +10,11 @@ use super::Object;
 use super::object::MAX_ITEMS;
 use crate::eval::Value;
 
+/// Visiting so many costs about as much as a step.
+const ITEMS_PER_STEP: usize = 32;
+/// Nothing that comes from these is one of Devito's objects.
+const PLAIN_PACKAGES: [&str; 9] = ["argparse", "h5py", "json", "random", "scipy", "sys", "time", "tomllib", "yaml"];
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct CellId(usize);
 
@@ -26,7 +31,11 @@ pub(super) struct Cell {
 pub(super) type State = Vec<Rc<Cell>>;
 
 #[derive(Default)]
-pub(super) struct Heap(State);
+pub(super) struct Heap {
+    cells: State,
+    /// The items that have been walked or copied, and not yet paid for.
+    work: std::cell::Cell<usize>,
+}
 
 impl Cell {
     pub fn get(&self, key: &Object) -> Option<&Object> {
@@ -60,8 +69,8 @@ impl Cell {
 
 impl Heap {
     pub fn add(&mut self, cell: Cell) -> CellId {
-        self.0.push(Rc::new(cell));
-        CellId(self.0.len() - 1)
+        self.cells.push(Rc::new(cell));
+        CellId(self.cells.len() - 1)
     }
 
     pub fn list(&mut self, items: Vec<Object>, unseen: Option<Doubt>) -> Object {
@@ -76,41 +85,50 @@ impl Heap {
         Object::Dict(self.add(cell))
     }
 
+    pub fn charge(&self, items: usize) {
+        self.work.set(self.work.get().saturating_add(items));
+    }
+
+    /// The work since this was last asked, in steps.
+    pub fn steps_owed(&self) -> usize {
+        self.work.replace(self.work.get() % ITEMS_PER_STEP) / ITEMS_PER_STEP
+    }
+
     pub fn get(&self, id: CellId) -> &Cell {
-        &self.0[id.0]
+        &self.cells[id.0]
     }
 
     pub fn change(&mut self, id: CellId) -> &mut Cell {
-        Rc::make_mut(&mut self.0[id.0])
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
+        let cell = &self.cells[id.0];
+        self.charge(cell.keys.len() + if Rc::strong_count(cell) > 1 { cell.names.len() + cell.items.len() } else { 0 });
+        Rc::make_mut(&mut self.cells[id.0])
     }
 
     pub fn state(&self) -> State {
-        self.0.clone()
+        self.charge(self.cells.len() / 4);
+        self.cells.clone()
     }
 
     /// The cells that are younger than the state stay, as a value may still point to them.
     pub fn restore(&mut self, state: State) {
-        self.0.splice(..state.len(), state);
+        self.cells.splice(..state.len(), state);
     }
 
     /// Keeps what holds both now and in `other`. Gives whether that is less than `other` knows.
     pub fn merge(&mut self, other: &State) -> bool {
         let mut is_wider = false;
         for (at, theirs) in other.iter().enumerate() {
-            if !Rc::ptr_eq(&self.0[at], theirs) {
-                let merged = self.merged(&self.0[at], theirs);
+            if !Rc::ptr_eq(&self.cells[at], theirs) {
+                let merged = self.merged(&self.cells[at], theirs);
                 is_wider |= merged != **theirs;
-                self.0[at] = Rc::new(merged);
+                self.cells[at] = Rc::new(merged);
             }
         }
         is_wider
     }
 
     fn merged(&self, ours: &Cell, theirs: &Cell) -> Cell {
+        self.charge(ours.names.len() + ours.items.len() + ours.keys.len().pow(2));
         let mut both = Cell { names: theirs.names.clone(), unseen: ours.unseen.max(theirs.unseen), ..Cell::default() };
         // Where one path has no such name, using it would raise an error.
         for (name, own) in &ours.names {
@@ -148,12 +166,15 @@ impl Heap {
             (Object::Tuple(one), Object::Tuple(other)) if one.len() == other.len() => {
                 Object::tuple(one.iter().zip(other.iter()).map(|(one, other)| self.either(one, other)))
             }
+            // Whether it is `None` decides more than a value does.
+            _ if one.is_none() || other.is_none() => Object::Unknown(Doubt::Anything),
             _ => Object::Unknown(self.doubt(one).max(self.doubt(other))),
         }
     }
 
     /// Visits an object and all that it holds, each cell once.
     fn walk(&self, object: &Object, seen: &mut FxHashSet<CellId>, visit: &mut impl FnMut(&Object)) {
+        self.charge(object.as_term().map_or(1, |term| term.size() as usize));
         visit(object);
         match object {
             Object::Tuple(items) => items.iter().for_each(|item| self.walk(item, seen, visit)),
@@ -174,6 +195,11 @@ impl Heap {
         self.walk(object, &mut FxHashSet::default(), &mut |part| {
             most = most.max(match part {
                 Object::Unknown(doubt) => *doubt,
+                Object::Constant(own)
+                    if own.missing_package().is_some_and(|own| PLAIN_PACKAGES.contains(&own.as_str())) =>
+                {
+                    Doubt::Number
+                }
                 Object::Constant(Value::Missing(_) | Value::Module(_)) => Doubt::Foreign,
                 Object::Constant(_) | Object::Range(_) | Object::Tuple(_) | Object::List(_) | Object::Dict(_) => {
                     Doubt::Number

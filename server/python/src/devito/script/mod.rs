@@ -164,7 +164,7 @@ impl Interpreter<'_> {
 
     /// Gives whether the budget allowed it.
     pub fn spend(&mut self, steps: usize) -> bool {
-        self.steps_left = self.steps_left.saturating_sub(steps);
+        self.steps_left = self.steps_left.saturating_sub(steps + self.heap.steps_owed());
         self.steps_left > 0
     }
 

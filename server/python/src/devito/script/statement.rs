@@ -42,6 +42,7 @@ impl Interpreter<'_> {
             .iter()
             .map(|damage| &damage.line)
             .filter(|line| line.start < range.end && range.start < line.end);
+        self.heap.charge(module.damage.len());
         let mut is_broken = false;
         for text in lines.map(|line| module.text(line)) {
             let words =
