@@ -9,16 +9,19 @@ mod fortran;
 mod gtscript;
 mod launches;
 mod layout;
+mod limits;
 mod navigation;
+mod python;
 mod report;
 mod suppression;
 
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use haloscope_analysis::{launch, loops, rules};
+use haloscope_ir::allowance::Allowance;
 use haloscope_ir::{Kernel, RoutineId, Rule, rules as front_end};
 use haloscope_layout::rules as models;
 use haloscope_python::dace::{may_hold_programs, programs};
@@ -26,7 +29,7 @@ use haloscope_python::devito::{Script, may_hold_operators, script};
 use haloscope_python::gtscript::{Stencil, may_hold_stencils, stencils};
 use haloscope_python::{Module, ModuleCache, Project};
 use haloscope_refactor::fortran::stack;
-use haloscope_source::{FileStore, Sources};
+use haloscope_source::{FileStore, Sources, check_size};
 use serde::Serialize;
 
 pub use devito::OperatorSite;
@@ -46,7 +49,9 @@ pub use haloscope_layout::{
 pub use haloscope_python::dace::{Actual, Program};
 pub use haloscope_python::gtscript::Variant;
 pub use haloscope_refactor::{Change, FileEdit, TextEdit};
-pub use haloscope_source::{ConfigError, Environment, Overrides, SourceFile, Workspace, canonical, files_under};
+pub use haloscope_source::{
+    ConfigError, Environment, Overrides, SourceFile, Workspace, canonical, decode, edit_encoded, files_under,
+};
 pub use haloscope_source::{KernelLink, YAML_EXTENSIONS, is_yaml};
 pub use layout::{Completion, Layout};
 pub use navigation::{Highlight, Symbol};
@@ -154,7 +159,25 @@ impl Snapshot {
         if is_yaml(path) {
             return self.analyze_model(workspace, path, None);
         }
-        let mut analysis = Analysis { workspace: workspace.clone(), ..self.bare(self.sources.read(path)?, path) };
+        let file = self.sources.read(path)?;
+        let bare = || Analysis { workspace: workspace.clone(), ..self.bare(file.clone(), path) };
+        let (analysis, allowance) = (bare(), Allowance::of(file.id));
+        if analysis.refusal().is_some() {
+            return Ok(analysis);
+        }
+        Ok(match allowance.spend(|| self.with_kernels(analysis, workspace, path, wanted)) {
+            Ok(analysis) => Analysis { allowance, ..analysis },
+            Err(exceeded) => Analysis { refusal: exceeded.to_string().into(), ..bare() },
+        })
+    }
+
+    fn with_kernels(
+        &self,
+        mut analysis: Analysis,
+        workspace: &Arc<Workspace>,
+        path: &Path,
+        wanted: Option<&str>,
+    ) -> Analysis {
         if Language::of_path(path) == Some(Language::Fortran) {
             analysis.add_routines(self.program(workspace), wanted);
         } else if may_hold_stencils(&analysis.file.text) {
@@ -171,7 +194,7 @@ impl Snapshot {
             analysis.script = script(project, analysis.module.insert(self.modules.module(&analysis.file)));
             analysis.operators = devito::sites(&analysis.script, wanted);
         }
-        Ok(analysis)
+        analysis
     }
 
     /// The same files, but for these new texts at canonical paths.
@@ -181,7 +204,11 @@ impl Snapshot {
 
     fn bare(&self, file: Arc<SourceFile>, path: &Path) -> Analysis {
         let (workspace, module, stencils, program, routines) = Default::default();
+        // An editor's text and standard input have not been measured yet.
+        let oversize = check_size(path, file.text.len() as u64).err();
         Analysis {
+            allowance: Allowance::of(file.id),
+            refusal: oversize.map_or_else(OnceLock::new, |error| error.to_string().into()),
             file,
             sources: self.sources.clone(),
             path: path.to_owned(),
@@ -220,13 +247,21 @@ pub struct Analysis {
     model: Option<layout::ModelFile>,
     /// For the files that the configuration links to this one.
     snapshot: Snapshot,
+    allowance: Allowance,
+    refusal: OnceLock<String>,
 }
 
 impl Analysis {
-    pub fn findings(&self) -> Vec<Finding> {
+    fn all_findings(&self) -> Vec<Finding> {
         let mut findings = [self.stencil_findings(), self.routine_findings()].concat();
         findings.extend(self.program_findings().into_iter().chain(self.launch_findings()));
         findings.extend(self.operator_findings().into_iter().chain(self.layout_findings()));
+        findings
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut findings =
+            self.within_limits(|| self.all_findings()).unwrap_or_else(|cause| vec![self.refusal_finding(cause)]);
         findings.retain_mut(|finding| {
             let is_lowered = RULES.iter().any(|rule| rule.name == finding.code && rule.severity != finding.severity);
             let severity = self.workspace.policy.severity(&self.file.path, finding.code, finding.severity, is_lowered);
@@ -240,26 +275,32 @@ impl Analysis {
         let routines = self.procedures().map(|routine| self.routine_report(routine));
         let programs = self.dace_programs.iter().map(|program| self.program_report(program));
         let programs = programs.chain(self.operators.iter().map(|site| self.operator_report(site)));
-        self.stencils.iter().map(|stencil| self.report(stencil)).chain(programs).chain(routines).collect()
+        self.or_nothing(|| {
+            self.stencils.iter().map(|stencil| self.report(stencil)).chain(programs).chain(routines).collect()
+        })
     }
 
     pub fn hover(&self, offset: usize) -> Option<Hover> {
-        self.stencil_hover(offset)
-            .or_else(|| self.program_hover(offset))
-            .or_else(|| self.operator_hover(offset))
-            .or_else(|| self.routine_hover(offset))
-            .or_else(|| self.model_hover(offset))
+        self.or_nothing(|| {
+            self.stencil_hover(offset)
+                .or_else(|| self.program_hover(offset))
+                .or_else(|| self.operator_hover(offset))
+                .or_else(|| self.routine_hover(offset))
+                .or_else(|| self.model_hover(offset))
+        })
     }
 
     /// After each parameter, its access kind and its reach.
     pub fn inlay_hints(&self) -> Vec<InlayHint> {
-        self.stencil_hints()
-            .into_iter()
-            .chain(self.program_hints())
-            .chain(self.operator_hints())
-            .chain(self.routine_hints())
-            .chain(self.model_hints())
-            .collect()
+        self.or_nothing(|| {
+            self.stencil_hints()
+                .into_iter()
+                .chain(self.program_hints())
+                .chain(self.operator_hints())
+                .chain(self.routine_hints())
+                .chain(self.model_hints())
+                .collect()
+        })
     }
 
     /// Each kernel's name, and whether it is complete.
@@ -273,6 +314,7 @@ impl Analysis {
             .chain(routines)
             .map(|kernels| (kernels[0].name.as_str(), kernels.into_iter().all(Kernel::is_complete)))
             .chain(self.operators.iter().map(|site| (site.outline.name.as_str(), site.is_complete())))
+            .map(|(name, is_complete)| (name, is_complete && self.refusal.get().is_none()))
     }
 
     /// The kernels that can run, each as one variant for each way in which it is built.
@@ -282,12 +324,16 @@ impl Analysis {
 
     /// The name of the kernel at `range`, and its line, unless it is a routine that no executor takes.
     pub fn runnable_at(&self, range: Range<usize>) -> Option<(&str, usize)> {
-        let stencil = self.stencil_at(range.clone()).map(|stencil| &stencil.variants[0].kernel);
-        let program =
-            self.program_at(range.clone()).filter(|program| program.refusal.is_none()).map(|program| &program.kernel);
-        let program = program.or_else(|| self.runnable_operator_at(range.clone()));
-        let kernel = stencil.or(program).or_else(|| self.runnable_routine_at(self.file.span(range)))?;
-        Some((&kernel.name, self.file.line_of(kernel.name_span.range().start)))
+        self.or_nothing(|| {
+            let stencil = self.stencil_at(range.clone()).map(|stencil| &stencil.variants[0].kernel);
+            let program = self
+                .program_at(range.clone())
+                .filter(|program| program.refusal.is_none())
+                .map(|program| &program.kernel);
+            let program = program.or_else(|| self.runnable_operator_at(range.clone()));
+            let kernel = stencil.or(program).or_else(|| self.runnable_routine_at(self.file.span(range)))?;
+            Some((kernel.name.as_str(), self.file.line_of(kernel.name_span.range().start)))
+        })
     }
 
     fn stencil_at(&self, range: Range<usize>) -> Option<&Stencil> {

@@ -242,6 +242,43 @@ pub enum Intrinsic {
 }
 
 impl Intrinsic {
+    /// As GTScript spells them. Most have the same names in the other languages.
+    pub const NAMED: [(&'static str, Intrinsic); 29] = [
+        ("abs", Intrinsic::Abs),
+        ("sin", Intrinsic::Sin),
+        ("cos", Intrinsic::Cos),
+        ("tan", Intrinsic::Tan),
+        ("asin", Intrinsic::Asin),
+        ("acos", Intrinsic::Acos),
+        ("atan", Intrinsic::Atan),
+        ("sinh", Intrinsic::Sinh),
+        ("cosh", Intrinsic::Cosh),
+        ("tanh", Intrinsic::Tanh),
+        ("asinh", Intrinsic::Asinh),
+        ("acosh", Intrinsic::Acosh),
+        ("atanh", Intrinsic::Atanh),
+        ("sqrt", Intrinsic::Sqrt),
+        ("cbrt", Intrinsic::Cbrt),
+        ("exp", Intrinsic::Exp),
+        ("log", Intrinsic::Log),
+        ("log10", Intrinsic::Log10),
+        ("gamma", Intrinsic::Gamma),
+        ("erf", Intrinsic::Erf),
+        ("erfc", Intrinsic::Erfc),
+        ("floor", Intrinsic::Floor),
+        ("ceil", Intrinsic::Ceil),
+        ("trunc", Intrinsic::Trunc),
+        ("round", Intrinsic::RoundToEven),
+        ("round_away_from_zero", Intrinsic::RoundAwayFromZero),
+        ("isfinite", Intrinsic::IsFinite),
+        ("isinf", Intrinsic::IsInf),
+        ("isnan", Intrinsic::IsNan),
+    ];
+
+    pub fn from_name(name: &str) -> Option<Intrinsic> {
+        Intrinsic::NAMED.into_iter().find(|(own, _)| *own == name).map(|(_, function)| function)
+    }
+
     pub fn is_test(self) -> bool {
         matches!(self, Intrinsic::IsFinite | Intrinsic::IsInf | Intrinsic::IsNan)
     }

@@ -1,5 +1,7 @@
 //! What every front end produces, and what the analysis and the executors read.
 
+pub mod allowance;
+pub mod arithmetic;
 mod call;
 mod control;
 mod declaration;

@@ -1,15 +1,20 @@
 //! Files, editor overlays, positions and configuration.
 
 mod config;
+mod encoding;
 mod file;
 mod link;
 mod policy;
 mod sources;
+mod walk;
+pub mod words;
 mod workspace;
 
 pub use config::ConfigError;
+pub use encoding::{decode, edit_encoded};
 pub use file::{Position, SourceFile};
 pub use link::KernelLink;
 pub use policy::Policy;
-pub use sources::{FileStore, Sources, YAML_EXTENSIONS, canonical, is_yaml};
-pub use workspace::{Environment, Overrides, Workspace, files_under};
+pub use sources::{FileStore, Sources, YAML_EXTENSIONS, canonical, check_size, is_yaml};
+pub use walk::files_under;
+pub use workspace::{Environment, Overrides, Workspace};

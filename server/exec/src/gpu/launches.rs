@@ -6,11 +6,11 @@ use super::Resident;
 use super::driver::{Allocation, Driver};
 use super::grid::Folding;
 use crate::engine::Halt;
-use crate::interp::arithmetic;
 use crate::interp::loops::Machine;
 use crate::plan::Expr;
 use crate::schedule::{DeviceKernel, Schedule};
 use crate::{Failure, state};
+use haloscope_ir::arithmetic;
 
 pub(super) struct Launches<'a> {
     pub schedule: &'a Schedule,

@@ -2,10 +2,10 @@
 
 use haloscope_ir::{BinaryOp, Scalar, UnaryOp, VarId};
 
-use super::arithmetic;
 use crate::engine::Halt;
 use crate::memory::{Cause, Fault};
 use crate::plan::{Expr, ExprKind, Plan, Stmt};
+use haloscope_ir::arithmetic;
 
 /// Where the arrays are.
 pub(crate) trait Machine {
@@ -114,7 +114,7 @@ impl<M: Machine + ?Sized> Runner<'_, M> {
                 self.value(taken)?
             }
             ExprKind::Intrinsic(function, value) => match self.value(value)? {
-                Scalar::Float(value) => Scalar::Float(arithmetic::float_function(*function)(value)),
+                Scalar::Float(value) => Scalar::Float(super::library::float_function(*function)(value)),
                 // `abs` is the only one that takes integers.
                 whole => Scalar::Int(whole.as_int().unwrap_or(0).wrapping_abs()),
             },

@@ -1,6 +1,6 @@
 //! The interpreter, which defines what a plan means. It runs the plan as it is written, and checks every access.
 
-pub(crate) mod arithmetic;
+mod library;
 pub(crate) mod loops;
 mod rows;
 mod values;

@@ -1,8 +1,9 @@
 //! Arithmetic on a row. Values are held in 64 bits, and narrowed to their type after every operation.
 
+use haloscope_ir::arithmetic::{float_operation, integer_operation};
 use haloscope_ir::{BinaryOp, DType, Intrinsic, Scalar, UnaryOp};
 
-use super::arithmetic::{float_function, float_operation, integer_operation};
+use super::library::float_function;
 
 pub(super) enum Values {
     Floats(Vec<f64>),

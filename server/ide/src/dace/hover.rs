@@ -1,8 +1,9 @@
 //! Hovers, inlay hints and highlights.
 
 use haloscope_analysis::AccessKind;
+use haloscope_source::words;
 
-use crate::gtscript::hover::name_at;
+use crate::python::name_at;
 use crate::report::code;
 use crate::{Analysis, FieldReport, Highlight, Hover, InlayHint};
 
@@ -67,12 +68,8 @@ impl Analysis {
             .map(|own| (own.span, Some(own.kind.writes())));
         let declared = program.parameters.iter().filter(|own| own.name == name).map(|own| (own.span, None));
         let highlight = |(span, is_write): (haloscope_ir::Span, _)| {
-            let is_word = |c: char| c.is_alphanumeric() || c == '_';
             let text = self.file.text.get(span.range()).filter(|_| span.call.is_none() && span.file == self.file.id)?;
-            let at = text
-                .match_indices(name)
-                .map(|(at, _)| at)
-                .find(|&at| !text[..at].ends_with(is_word) && !text[at + name.len()..].starts_with(is_word))?;
+            let at = words::occurrences(text, name).next()?;
             Some(Highlight { start: span.range().start + at, is_write, end: span.range().start + at + name.len() })
         };
         uses.chain(declared).filter_map(highlight).collect()

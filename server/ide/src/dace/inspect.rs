@@ -2,7 +2,7 @@ use haloscope_analysis::{AccessKind, maps};
 use haloscope_python::dace::Program;
 
 use crate::Analysis;
-use crate::gtscript::inspect::causes;
+use crate::python::causes;
 use crate::report::{FieldReport, KernelReport, ScalarReport};
 
 impl Analysis {

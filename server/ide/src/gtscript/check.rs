@@ -1,27 +1,13 @@
-use std::sync::Arc;
-
 use haloscope_analysis::{Effects, rules};
-use haloscope_ir::rules::NOT_ANALYZED;
-use haloscope_ir::{Diagnostic, Kernel, Severity};
+use haloscope_ir::{Diagnostic, Severity};
 use haloscope_python::gtscript::{Stencil, Variant};
-use haloscope_python::syntax::Function;
-use haloscope_refactor::remove_parameter;
 
-use crate::fix::FixKind;
 use crate::suppression::Suppressions;
-use crate::{Analysis, Finding, Fix};
+use crate::{Analysis, Finding};
 
 impl Analysis {
     pub(crate) fn stencil_findings(&self) -> Vec<Finding> {
         let Some(module) = &self.module else { return Vec::new() };
-        if let Some(limit) = module
-            .refusal
-            .as_ref()
-            .filter(|_| self.file.text.contains("with computation") || self.file.text.contains(".program"))
-        {
-            let diagnostic = NOT_ANALYZED.at(self.file.span(0..0), format!("this file is not analyzed: {limit}"));
-            return vec![Finding::of_file(self, diagnostic)];
-        }
         let mut suppressions = Suppressions::of(&self.file, module.comments.iter().cloned());
         let mut findings = Vec::new();
         for stencil in &self.stencils {
@@ -65,17 +51,6 @@ impl Analysis {
             file.id == self.file.id || self.workspace.roots.iter().any(|root| file.path.starts_with(root))
         });
         diagnostics
-    }
-
-    /// With the fix of an unused parameter of the Python function that the kernel is.
-    pub(crate) fn with_fix(&self, function: &Arc<Function>, kernel: &Kernel, diagnostic: Diagnostic) -> Finding {
-        let unused = diagnostic.subject.as_ref().filter(|_| *diagnostic.rule == rules::UNUSED_PARAMETER);
-        let fix = unused.and_then(|name| {
-            let edit = remove_parameter(&self.file.text, function, name)?;
-            let kind = FixKind::RemoveParameter(edit, function.clone(), name.clone());
-            Some(Fix { title: format!("Remove `{name}` from the signature and its calls"), is_safe: false, kind })
-        });
-        Finding { fix, ..self.finding(kernel, diagnostic) }
     }
 
     /// The errors of one variant, any of which keeps it from running. No comment silences these.

@@ -1,13 +1,11 @@
 //! Hovers, in Markdown: the answer first, the reason beside it.
 
-use std::ops::Range;
-
 use haloscope_analysis::{AccessKind, Effects, Extents, Facts};
 use haloscope_ir::{Axis, Role, counted};
 use haloscope_python::gtscript::Stencil;
-use haloscope_python::syntax::{self, Expr, Function};
 
 use super::inspect::Merged;
+use crate::python::name_at;
 use crate::report::{Step, code};
 use crate::{Analysis, FieldReport, Hover, KernelReport};
 
@@ -41,24 +39,6 @@ impl Analysis {
             Some(self.field_report(kernel, var, Merged::of(facts, var, None)))
         })
     }
-}
-
-/// The bare name under the cursor, in the signature or the body.
-pub(crate) fn name_at(function: &Function, offset: usize) -> Option<Range<usize>> {
-    fn search(expr: &Expr, offset: usize, found: &mut Option<Range<usize>>) {
-        if (expr.range.start..=expr.range.end).contains(&offset) {
-            if expr.name().is_some() {
-                *found = Some(expr.range.clone());
-            }
-            expr.for_each_child(&mut |child| search(child, offset, found));
-        }
-    }
-    let mut names = function.parameters.iter().map(|parameter| parameter.name_range.clone());
-    let mut found = names.find(|range| (range.start..=range.end).contains(&offset));
-    syntax::walk(&function.body, &mut |statement| {
-        statement.targets().iter().chain(statement.values()).for_each(|expr| search(expr, offset, &mut found));
-    });
-    found
 }
 
 fn kernel_table(report: &KernelReport) -> String {

@@ -1,12 +1,12 @@
 //! A kernel's facts, as the widest over all the ways in which it is built.
 
-use haloscope_analysis::{AccessKind, Effects, Extents, Facts, Footprint, VarFacts, footprints, rules};
-use haloscope_ir::rules::NOT_ANALYZED;
+use haloscope_analysis::{AccessKind, Effects, Extents, Facts, Footprint, VarFacts, footprints};
 use haloscope_ir::{DType, Kernel, Role, VarId};
 use haloscope_python::gtscript::Stencil;
 use indexmap::IndexMap;
 
 use crate::Analysis;
+use crate::python::causes;
 use crate::report::{FieldReport, KernelReport, ScalarReport, Step};
 
 /// The facts of one variable, and what its builds agree on.
@@ -30,17 +30,6 @@ impl Merged {
             own
         });
     }
-}
-
-/// What keeps a kernel from being complete.
-pub(crate) fn causes(kernel: &Kernel) -> impl Iterator<Item = String> {
-    kernel.distinct_gaps(|gap| gap.affects_facts).map(|gap| {
-        match (&gap.missing_package, rules::describe_gap(gap, &NOT_ANALYZED)) {
-            (Some(package), _) => format!("`{package}` was not found"),
-            (None, Some(diagnostic)) => diagnostic.message,
-            (None, None) => "it has errors, which `haloscope check` lists".to_owned(),
-        }
-    })
 }
 
 impl Analysis {

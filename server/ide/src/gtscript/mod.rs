@@ -2,6 +2,6 @@
 
 mod check;
 mod hints;
-pub(crate) mod hover;
-pub(crate) mod inspect;
+mod hover;
+mod inspect;
 mod navigation;

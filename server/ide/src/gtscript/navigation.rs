@@ -6,8 +6,9 @@ use haloscope_ir::Span;
 use haloscope_python::gtscript::Stencil;
 use haloscope_python::syntax::{self, Expr, StmtKind};
 use haloscope_source::SourceFile;
+use haloscope_source::words::{is_word_part, occurrences};
 
-use super::hover::name_at;
+use crate::python::name_at;
 use crate::{Analysis, Highlight};
 
 impl Analysis {
@@ -19,15 +20,17 @@ impl Analysis {
             span.file == self.file.id && (span.range().start..=span.range().start + length()).contains(&offset)
         };
         let kernels = variants.map(|variant| &variant.kernel).chain(self.dace_programs.iter().map(|own| &own.kernel));
-        let calls = kernels.flat_map(|kernel| &kernel.calls).filter(|call| is_on_callee(call.span));
+        let calls = kernels.flat_map(|kernel| kernel.calls.iter()).filter(|call| is_on_callee(call.span));
         calls.filter_map(|call| call.definition).collect()
     }
 
     /// Each place that gives the external at `offset` its value, or else its import.
     pub(crate) fn external_definitions(&self, offset: usize) -> Vec<Span> {
         let text = &self.file.text;
-        let name =
-            text[text[..offset].trim_end_matches(is_word).len()..].split(|c| !is_word(c)).next().unwrap_or_default();
+        let name = text[text[..offset].trim_end_matches(is_word_part).len()..]
+            .split(|c| !is_word_part(c))
+            .next()
+            .unwrap_or_default();
         let takes_it = |stencil: &&Stencil| {
             stencil
                 .variants
@@ -58,7 +61,7 @@ impl Analysis {
         self.workspace.define(kernel, name)?;
         let file = self.sources.read(&self.workspace.policy.path).ok()?;
         let table = |header: &str| {
-            let start = words(&file.text, 0..file.text.len(), header).next()?.end;
+            let start = occurrences(&file.text, header).next()? + header.len();
             key_in(&file, start..file.text[start..].find("\n[").map_or(file.text.len(), |length| start + length), name)
         };
         table(&format!("kernels.{kernel}"))
@@ -119,21 +122,13 @@ impl Analysis {
     }
 }
 
-fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
-
-fn words(text: &str, within: Range<usize>, word: &str) -> impl Iterator<Item = Range<usize>> {
-    let found = text[within.clone()].match_indices(word).map(move |(at, _)| within.start + at);
-    found
-        .map(|at| at..at + word.len())
-        .filter(|own| !text[..own.start].ends_with(is_word) && !text[own.end..].starts_with(is_word))
-}
-
 /// As in `"name": 1` or `name = 1`.
 fn key_in(file: &SourceFile, within: Range<usize>, name: &str) -> Option<Span> {
     let is_key = |own: &Range<usize>| file.text[own.end..].trim_start_matches(['"', '\'', ' ']).starts_with([':', '=']);
-    words(&file.text, within, name).find(is_key).map(|own| file.span(own))
+    occurrences(&file.text[within.clone()], name)
+        .map(|at| within.start + at..within.start + at + name.len())
+        .find(is_key)
+        .map(|own| file.span(own))
 }
 
 fn gather(expr: &Expr, name: &str, found: &mut Vec<Range<usize>>) {

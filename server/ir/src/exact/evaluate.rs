@@ -1,7 +1,7 @@
 //! The value of an expression that reads no memory.
 
-use super::{Expr, ExprKind, Function};
-use crate::{BinaryOp, DType, Intrinsic, Scalar, UnaryOp, VarId};
+use super::{Expr, ExprKind};
+use crate::{BinaryOp, Intrinsic, Scalar, UnaryOp, VarId, arithmetic};
 
 impl Expr {
     /// Whether it is made of integers and truths that are constants, launch values or counters. It then has the same
@@ -33,12 +33,15 @@ impl Expr {
                 (Intrinsic::Abs, Scalar::Int(value)) => Scalar::Int(value.wrapping_abs()),
                 (_, value) => Scalar::Float(exact_function(*function)?(value.to_f64())),
             },
-            ExprKind::Binary(op, left, right) => match (of(left)?, of(right)?) {
-                (Scalar::Float(left), Scalar::Float(right)) => of_floats(*op, left, right)?,
-                (left, right) => of_integers(*op, left.as_int()?, right.as_int()?),
-            },
+            ExprKind::Binary(op, left, right) => {
+                use BinaryOp::*;
+                let is_exact =
+                    !left.dtype.is_float() || op.is_comparison() || matches!(op, Add | Subtract | Multiply | Divide);
+                is_exact.then_some(arithmetic::binary(*op, of(left)?, of(right)?))?
+            }
+            ExprKind::Function(..) if self.dtype.is_float() => return None,
             ExprKind::Function(function, left, right) => {
-                Scalar::Int(integer_function(*function, of(left)?.as_int()?, of(right)?.as_int()?, self.dtype)?)
+                arithmetic::function(*function, of(left)?, of(right)?, self.dtype)
             }
         };
         Some(value.cast(self.dtype))
@@ -54,51 +57,5 @@ fn exact_function(function: Intrinsic) -> Option<fn(f64) -> f64> {
         Intrinsic::Trunc => f64::trunc,
         Intrinsic::RoundAwayFromZero => f64::round,
         _ => return None,
-    })
-}
-
-fn of_floats(op: BinaryOp, left: f64, right: f64) -> Option<Scalar> {
-    Some(Scalar::Float(match op {
-        _ if op.is_comparison() => return Some(Scalar::Bool(op.compare(left, right))),
-        BinaryOp::Add => left + right,
-        BinaryOp::Subtract => left - right,
-        BinaryOp::Multiply => left * right,
-        BinaryOp::Divide => left / right,
-        _ => return None,
-    }))
-}
-
-fn of_integers(op: BinaryOp, left: i64, right: i64) -> Scalar {
-    Scalar::Int(match op {
-        BinaryOp::Add => left.wrapping_add(right),
-        BinaryOp::Subtract => left.wrapping_sub(right),
-        BinaryOp::Multiply => left.wrapping_mul(right),
-        BinaryOp::Divide if right == 0 => 0,
-        BinaryOp::Divide => left.wrapping_div(right),
-        BinaryOp::Modulo => match left.checked_rem(right).unwrap_or(0) {
-            rest if rest != 0 && (rest < 0) != (right < 0) => rest + right,
-            rest => rest,
-        },
-        BinaryOp::Power if right < 0 && left.unsigned_abs() != 1 => 0,
-        BinaryOp::Power => (0..u64::BITS).rev().fold(1, |power: i64, bit| {
-            power.wrapping_mul(power).wrapping_mul(if right.unsigned_abs() >> bit & 1 == 1 { left } else { 1 })
-        }),
-        BinaryOp::Min | BinaryOp::And => left.min(right),
-        BinaryOp::Max | BinaryOp::Or => left.max(right),
-        _ => return Scalar::Bool(op.compare(left, right)),
-    })
-}
-
-fn integer_function(function: Function, left: i64, right: i64, dtype: DType) -> Option<i64> {
-    let bits = dtype.bytes() as u64 * 8;
-    Some(match function {
-        Function::Remainder => left.checked_rem(right).unwrap_or(0),
-        Function::BitAnd => left & right,
-        Function::BitOr => left | right,
-        Function::BitXor => left ^ right,
-        Function::Shift if right.unsigned_abs() >= bits => 0,
-        Function::Shift if right >= 0 => left << right,
-        Function::Shift => ((left as u64 & u64::MAX >> (64 - bits)) >> -right) as i64,
-        Function::Atan2 | Function::Hypot | Function::CopySign => return None,
     })
 }

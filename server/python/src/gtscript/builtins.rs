@@ -12,38 +12,6 @@ pub(crate) enum Builtin {
     DefaultFloat,
 }
 
-const UNARY: [(&str, Intrinsic); 29] = [
-    ("abs", Intrinsic::Abs),
-    ("sin", Intrinsic::Sin),
-    ("cos", Intrinsic::Cos),
-    ("tan", Intrinsic::Tan),
-    ("asin", Intrinsic::Asin),
-    ("acos", Intrinsic::Acos),
-    ("atan", Intrinsic::Atan),
-    ("sinh", Intrinsic::Sinh),
-    ("cosh", Intrinsic::Cosh),
-    ("tanh", Intrinsic::Tanh),
-    ("asinh", Intrinsic::Asinh),
-    ("acosh", Intrinsic::Acosh),
-    ("atanh", Intrinsic::Atanh),
-    ("sqrt", Intrinsic::Sqrt),
-    ("cbrt", Intrinsic::Cbrt),
-    ("exp", Intrinsic::Exp),
-    ("log", Intrinsic::Log),
-    ("log10", Intrinsic::Log10),
-    ("gamma", Intrinsic::Gamma),
-    ("erf", Intrinsic::Erf),
-    ("erfc", Intrinsic::Erfc),
-    ("floor", Intrinsic::Floor),
-    ("ceil", Intrinsic::Ceil),
-    ("trunc", Intrinsic::Trunc),
-    ("round", Intrinsic::RoundToEven),
-    ("round_away_from_zero", Intrinsic::RoundAwayFromZero),
-    ("isfinite", Intrinsic::IsFinite),
-    ("isinf", Intrinsic::IsInf),
-    ("isnan", Intrinsic::IsNan),
-];
-
 const KEYWORDS: &str = "I J K IJ IK JK IJK PARALLEL FORWARD BACKWARD Field GlobalTable Sequence computation interval \
     horizontal region externals compile_assert __INLINED __externals__ __gtscript__ function stencil lazy_stencil";
 
@@ -55,12 +23,12 @@ pub(crate) fn function(name: &str) -> Option<Builtin> {
         "int" => Builtin::DefaultInt,
         "float" => Builtin::DefaultFloat,
         "int32" | "int64" | "float32" | "float64" => Builtin::Cast(DType::from_name(name)?),
-        _ => Builtin::Unary(UNARY.iter().find(|(own, _)| *own == name)?.1),
+        _ => Builtin::Unary(Intrinsic::from_name(name)?),
     })
 }
 
 pub(crate) fn function_names() -> impl Iterator<Item = &'static str> {
-    UNARY.iter().map(|(name, _)| *name).chain(["min", "max", "mod"])
+    Intrinsic::NAMED.iter().map(|(name, _)| *name).chain(["min", "max", "mod"])
 }
 
 pub(crate) fn is_reserved(name: &str) -> bool {

@@ -10,7 +10,6 @@ use super::expression::choice;
 use super::inline::Arguments;
 use super::operators::{apply, apply_prefix, common_type, real_type};
 use super::value::{Tensor, Val, slots};
-use crate::gtscript::builtins::{self, Builtin};
 use crate::syntax::{Operator, Prefix};
 
 /// The operator of one of NumPy's functions of two operands.
@@ -57,7 +56,7 @@ fn of_one(name: &str, value: Expr) -> Option<Expr> {
     let name = match name {
         "absolute" => "abs",
         "fabs" => return Some(value.cast(real).intrinsic(Intrinsic::Abs)),
-        "rint" | "round" => "round",
+        "rint" => "round",
         name if let Some(inverse) = name.strip_prefix("arc") => &format!("a{inverse}"),
         name => name,
     };
@@ -76,12 +75,11 @@ fn of_one(name: &str, value: Expr) -> Option<Expr> {
             let is = |op| value.clone().binary(op, number(0.0, dtype));
             is(BinaryOp::Greater).select(number(1.0, dtype), is(BinaryOp::Less).select(Expr::number(-1, dtype), value))
         }
-        _ => match builtins::function(name)? {
-            Builtin::Unary(Intrinsic::Abs) if dtype.is_unsigned() || dtype == DType::Bool => value,
-            Builtin::Unary(Intrinsic::Abs) => value.intrinsic(Intrinsic::Abs),
-            Builtin::Unary(function) if function.is_rounding() && !dtype.is_float() => value,
-            Builtin::Unary(function) => value.cast(real).intrinsic(function),
-            _ => return None,
+        _ => match Intrinsic::from_name(name)? {
+            Intrinsic::Abs if dtype.is_unsigned() || dtype == DType::Bool => value,
+            Intrinsic::Abs => value.intrinsic(Intrinsic::Abs),
+            function if function.is_rounding() && !dtype.is_float() => value,
+            function => value.cast(real).intrinsic(function),
         },
     })
 }

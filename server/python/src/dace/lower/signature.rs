@@ -2,6 +2,7 @@
 
 use haloscope_ir::exact::{Argument, Bounds, Expr, ExprKind, Form};
 use haloscope_ir::{DType, GapKind, Name, Span, VarId};
+use haloscope_source::words;
 
 use super::Lowering;
 use super::names::Binding;
@@ -114,14 +115,8 @@ impl Lowering<'_, '_> {
             Some(docstring) => docstring.range.end,
             None => function.signature.last().map_or(end, |item| item.range.end),
         };
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let text = &module.file.text;
-        let mut places = module.text(&(start..end)).match_indices(name).map(|(at, _)| start + at);
-        places.any(|at| {
-            !text[..at].ends_with(is_word)
-                && !text[at + name.len()..].starts_with(is_word)
-                && !module.comments.iter().any(|own| own.contains(&at))
-        })
+        let is_in_comment = |at: usize| module.comments.iter().any(|own| own.contains(&(start + at)));
+        !words::occurrences(module.text(&(start..end)), name).all(is_in_comment)
     }
 
     /// The type that stands in for one that no executor has. The checks of bounds do not depend on it.

@@ -3,6 +3,7 @@
 use haloscope_ir::exact::{self, Expr, Frame, escapes};
 use haloscope_ir::rules::SYNTAX_ERROR;
 use haloscope_ir::{DType, GapKind, Name, Span, UnaryOp};
+use haloscope_source::words;
 
 use super::value::{Tensor, Val};
 use super::{Activation, Lowering};
@@ -28,7 +29,7 @@ impl Lowering<'_, '_> {
                     .parameters
                     .iter()
                     .map(|own| &own.name)
-                    .filter(|name| module.text(&scope).matches(name.as_str()).count() > 1),
+                    .filter(|name| words::occurrences(module.text(&scope), name).count() > 1),
                 span,
             );
             return Val::unknown();
@@ -155,13 +156,7 @@ impl Lowering<'_, '_> {
         if let StmtKind::Function(function) = &statement.kind {
             self.gap(GapKind::Callee, function.name.clone(), span, None);
             let text = self.text(&statement.range);
-            let named: Vec<_> = self
-                .current()
-                .names
-                .keys()
-                .filter(|name| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == *name))
-                .cloned()
-                .collect();
+            let named: Vec<_> = self.current().names.keys().filter(|name| words::spells(text, name)).cloned().collect();
             self.use_in_any_way(named.iter(), span);
             self.bind(&function.name, Val::Static(Value::Unknown), false);
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use haloscope_grammars::Language;
 use haloscope_ir::{Name, Span};
-use haloscope_source::SourceFile;
+use haloscope_source::{SourceFile, words};
 
 use self::mentions::{Mention, Usage, binder, mentions};
 use super::builds;
@@ -123,10 +123,8 @@ impl Search<'_> {
         for module in &modules {
             let broken = module.damage.iter().map(|damage| damage.line.clone());
             let unread = broken.chain(module.refusal.as_ref().map(|_| 0..module.file.text.len()));
-            let is_named = |line: &std::ops::Range<usize>| {
-                let mut words = module.text(line).split(|c: char| !c.is_alphanumeric() && c != '_');
-                words.any(|word| names.iter().any(|name| name == word))
-            };
+            let is_named =
+                |line: &std::ops::Range<usize>| names.iter().any(|name| words::spells(module.text(line), name));
             self.found.unresolved.extend(unread.filter(is_named).map(|line| module.file.span(line)));
         }
         modules.into_iter().map(|module| (module.clone(), mentions(&module, |name| names.contains(name)))).collect()

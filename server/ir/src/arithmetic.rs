@@ -1,11 +1,11 @@
-//! What the operators and functions do to one value. They compute in 64 bits, and the caller narrows the result.
+//! What the operators do to two values, in the interpreter and in the folding of constants alike.
+//! They compute in 64 bits, and the caller narrows the result.
 
-use haloscope_ir::{BinaryOp, DType, Intrinsic, Scalar};
-
-use crate::plan::Function;
+use crate::exact::Function;
+use crate::{BinaryOp, DType, Scalar};
 
 /// An operator whose two operands have been computed.
-pub(crate) fn binary(op: BinaryOp, left: Scalar, right: Scalar) -> Scalar {
+pub fn binary(op: BinaryOp, left: Scalar, right: Scalar) -> Scalar {
     match (left.as_int().zip(right.as_int()), left.to_f64(), right.to_f64()) {
         (Some((a, b)), ..) if op.is_comparison() => Scalar::Bool(op.compare(a, b)),
         (Some((a, b)), ..) => Scalar::Int(integer_operation(op, a, b)),
@@ -14,7 +14,7 @@ pub(crate) fn binary(op: BinaryOp, left: Scalar, right: Scalar) -> Scalar {
     }
 }
 
-pub(super) fn function(function: Function, left: Scalar, right: Scalar, dtype: DType) -> Scalar {
+pub fn function(function: Function, left: Scalar, right: Scalar, dtype: DType) -> Scalar {
     let ([x, y], [a, b]) = ([left, right].map(Scalar::to_f64), [left, right].map(|own| own.as_int().unwrap_or(0)));
     match function {
         Function::Atan2 => Scalar::Float(x.atan2(y)),
@@ -35,7 +35,7 @@ pub(super) fn function(function: Function, left: Scalar, right: Scalar, dtype: D
 }
 
 #[inline(always)]
-pub(super) fn float_operation(op: BinaryOp, a: f64, b: f64) -> f64 {
+pub fn float_operation(op: BinaryOp, a: f64, b: f64) -> f64 {
     match op {
         BinaryOp::Add => a + b,
         BinaryOp::Subtract => a - b,
@@ -67,7 +67,7 @@ pub(super) fn float_operation(op: BinaryOp, a: f64, b: f64) -> f64 {
 }
 
 #[inline(always)]
-pub(super) fn integer_operation(op: BinaryOp, a: i64, b: i64) -> i64 {
+pub fn integer_operation(op: BinaryOp, a: i64, b: i64) -> i64 {
     match op {
         BinaryOp::Add => a.wrapping_add(b),
         BinaryOp::Subtract => a.wrapping_sub(b),
@@ -98,38 +98,4 @@ fn integer_power(mut base: i64, exponent: i64) -> i64 {
         (base, bits) = (base.wrapping_mul(base), bits >> 1);
     }
     result
-}
-
-pub(super) fn float_function(function: Intrinsic) -> fn(f64) -> f64 {
-    match function {
-        Intrinsic::Abs => f64::abs,
-        Intrinsic::Sin => f64::sin,
-        Intrinsic::Cos => f64::cos,
-        Intrinsic::Tan => f64::tan,
-        Intrinsic::Asin => f64::asin,
-        Intrinsic::Acos => f64::acos,
-        Intrinsic::Atan => f64::atan,
-        Intrinsic::Sinh => f64::sinh,
-        Intrinsic::Cosh => f64::cosh,
-        Intrinsic::Tanh => f64::tanh,
-        Intrinsic::Asinh => libm::asinh,
-        Intrinsic::Acosh => libm::acosh,
-        Intrinsic::Atanh => libm::atanh,
-        Intrinsic::Sqrt => f64::sqrt,
-        Intrinsic::Cbrt => f64::cbrt,
-        Intrinsic::Exp => f64::exp,
-        Intrinsic::Log => f64::ln,
-        Intrinsic::Log10 => f64::log10,
-        Intrinsic::Gamma => libm::tgamma,
-        Intrinsic::Erf => libm::erf,
-        Intrinsic::Erfc => libm::erfc,
-        Intrinsic::Floor => f64::floor,
-        Intrinsic::Ceil => f64::ceil,
-        Intrinsic::Trunc => f64::trunc,
-        Intrinsic::RoundToEven => f64::round_ties_even,
-        Intrinsic::RoundAwayFromZero => f64::round,
-        Intrinsic::IsFinite => |value| f64::from(value.is_finite()),
-        Intrinsic::IsInf => |value| f64::from(value.is_infinite()),
-        Intrinsic::IsNan => |value| f64::from(value.is_nan()),
-    }
 }

@@ -1,0 +1,55 @@
+//! What the kernels that are Python functions have in common.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use haloscope_analysis::rules;
+use haloscope_ir::rules::NOT_ANALYZED;
+use haloscope_ir::{Diagnostic, Kernel};
+use haloscope_python::syntax::{self, Expr, Function};
+use haloscope_refactor::remove_parameter;
+
+use crate::fix::FixKind;
+use crate::{Analysis, Finding, Fix};
+
+impl Analysis {
+    /// With the fix of an unused parameter of the Python function that the kernel is.
+    pub(crate) fn with_fix(&self, function: &Arc<Function>, kernel: &Kernel, diagnostic: Diagnostic) -> Finding {
+        let unused = diagnostic.subject.as_ref().filter(|_| *diagnostic.rule == rules::UNUSED_PARAMETER);
+        let fix = unused.and_then(|name| {
+            let edit = remove_parameter(&self.file.text, function, name)?;
+            let kind = FixKind::RemoveParameter(edit, function.clone(), name.clone());
+            Some(Fix { title: format!("Remove `{name}` from the signature and its calls"), is_safe: false, kind })
+        });
+        Finding { fix, ..self.finding(kernel, diagnostic) }
+    }
+}
+
+/// What keeps a kernel from being complete.
+pub(crate) fn causes(kernel: &Kernel) -> impl Iterator<Item = String> {
+    kernel.distinct_gaps(|gap| gap.affects_facts).map(|gap| {
+        match (&gap.missing_package, rules::describe_gap(gap, &NOT_ANALYZED)) {
+            (Some(package), _) => format!("`{package}` was not found"),
+            (None, Some(diagnostic)) => diagnostic.message,
+            (None, None) => "it has errors, which `haloscope check` lists".to_owned(),
+        }
+    })
+}
+
+/// The bare name under the cursor, in the signature or the body.
+pub(crate) fn name_at(function: &Function, offset: usize) -> Option<Range<usize>> {
+    fn search(expr: &Expr, offset: usize, found: &mut Option<Range<usize>>) {
+        if (expr.range.start..=expr.range.end).contains(&offset) {
+            if expr.name().is_some() {
+                *found = Some(expr.range.clone());
+            }
+            expr.for_each_child(&mut |child| search(child, offset, found));
+        }
+    }
+    let mut names = function.parameters.iter().map(|parameter| parameter.name_range.clone());
+    let mut found = names.find(|range| (range.start..=range.end).contains(&offset));
+    syntax::walk(&function.body, &mut |statement| {
+        statement.targets().iter().chain(statement.values()).for_each(|expr| search(expr, offset, &mut found));
+    });
+    found
+}
