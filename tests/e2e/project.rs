@@ -1,5 +1,6 @@
 //! A scratch folder in which the binary runs.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -54,6 +55,15 @@ impl Project {
         project
     }
 
+    /// With the example's `driver` and its kernel in `src`.
+    pub fn with_call_tree() -> Project {
+        let project = Project::new("");
+        for name in ["driver.F90", "mixing.F90"] {
+            project.write(&format!("src/{name}"), fs::read(repository().join("examples/physics").join(name)).unwrap());
+        }
+        project
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -61,6 +71,26 @@ impl Project {
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
+    }
+
+    /// Writes a shell script that can be started, and gives its path.
+    pub fn script(&self, name: &str, body: &str) -> PathBuf {
+        self.write(name, format!("#!/bin/sh\n{body}\n"));
+        assert!(Command::new("chmod").arg("+x").arg(self.path(name)).status().unwrap().success());
+        self.path(name)
+    }
+
+    /// Every regular file, hidden ones too.
+    pub fn contents(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let (mut files, mut folders) = (BTreeMap::new(), vec![self.path("")]);
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+                let kind = entry.file_type().unwrap();
+                folders.extend(kind.is_dir().then(|| entry.path()));
+                files.extend(kind.is_file().then(|| (entry.path(), fs::read(entry.path()).unwrap())));
+            }
+        }
+        files
     }
 
     pub fn read(&self, name: &str) -> String {

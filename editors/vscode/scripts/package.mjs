@@ -17,6 +17,7 @@ const target = values.target ?? (values.server && `${process.platform}-${process
 
 await rm("server", { recursive: true, force: true });
 try {
+  await copyFile("../../LICENSE", "LICENSE");
   if (values.server) {
     const bundled = target.startsWith("win32") ? "server/haloscope.exe" : "server/haloscope";
     await mkdir("server");
@@ -29,8 +30,8 @@ try {
     dependencies: false,
     allowMissingRepository: true,
     allowUnusedFilesPattern: !values.server,
-    skipLicense: true,
   });
 } finally {
+  await rm("LICENSE", { force: true });
   await rm("server", { recursive: true, force: true });
 }

@@ -1,12 +1,19 @@
 //! Findings that are accepted. One is known by its kernel and its text, and not by its line number, so it can move.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use haloscope_ide::{Finding, canonical};
+use haloscope_ide::{Finding, canonical, decode};
 use serde::{Deserialize, Serialize};
 
+use crate::writing;
+
 const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 64 << 20;
+/// A generated file can be one line with thousands of findings.
+const MAX_LINE_BYTES: usize = 2_000;
 
 /// These find a name once in a kernel, on a line that it often shares with others which come and go.
 const ONCE_FOR_A_NAME: [&str; 5] =
@@ -52,7 +59,8 @@ impl Identity {
             kernel: finding.kernel.as_deref().map(str::to_owned),
             code: finding.code.to_owned(),
             subject: finding.subject.clone(),
-            text: (!ONCE_FOR_A_NAME.contains(&finding.code)).then(|| line.split_whitespace().collect()),
+            text: (!ONCE_FOR_A_NAME.contains(&finding.code))
+                .then(|| line[..line.floor_char_boundary(MAX_LINE_BYTES)].split_whitespace().collect()),
         }
     }
 }
@@ -63,8 +71,12 @@ fn folder_of(path: &Path) -> PathBuf {
 
 pub fn read(path: &Path) -> Result<Baseline, String> {
     let failed = |cause: String| format!("cannot use the baseline {}: {cause}", path.display());
-    let text = std::fs::read_to_string(path).map_err(|error| failed(error.to_string()))?;
-    let text = text.trim_start_matches('\u{feff}');
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| failed(error.to_string()))? as u64 > MAX_BYTES {
+        return Err(failed(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20)));
+    }
+    let text = &decode(&bytes).map_err(|error| failed(error.to_string()))?;
     if serde_json::from_str::<Header>(text).is_ok_and(|header| header.schema > VERSION) {
         return Err(failed("a newer haloscope wrote it".to_owned()));
     }
@@ -74,7 +86,8 @@ pub fn read(path: &Path) -> Result<Baseline, String> {
     Ok(Baseline { folder: folder_of(path), counts })
 }
 
-pub fn write(path: &Path, findings: &[Finding]) -> Result<(), String> {
+pub fn write(path: &Path, findings: &[Finding], roots: &[PathBuf]) -> Result<(), String> {
+    let path = &writing::follow(path, roots)?;
     // In `--write-baseline a.py b.py`, the file's name was forgotten.
     if crate::targets::is_source(path) {
         return Err(format!("{} is the name of a source; give the baseline a file of its own", path.display()));
@@ -84,7 +97,7 @@ pub fn write(path: &Path, findings: &[Finding]) -> Result<(), String> {
     findings.sort();
     let text =
         serde_json::to_string_pretty(&Stored { schema: VERSION, findings }).map_err(|error| error.to_string())?;
-    crate::files::write_all(&[(canonical(path), (text + "\n").into_bytes())])
+    writing::write_all(&[(path.clone(), (text + "\n").into_bytes())], roots)
 }
 
 impl Baseline {

@@ -1,13 +1,15 @@
 //! `check --fix` and `check --diff`.
 
+use std::path::PathBuf;
+
 use haloscope_ide::{Finding, Fixed, Reach, Snapshot, canonical};
 use haloscope_ir::counted;
 
 use crate::args::CheckArgs;
 use crate::files::{self, Versions};
-use crate::output;
 use crate::progress::Progress;
 use crate::targets::Target;
+use crate::{output, writing};
 
 pub struct Fixes {
     fixed: Fixed,
@@ -16,12 +18,12 @@ pub struct Fixes {
 }
 
 impl Fixes {
-    /// `piped` is the text of standard input, where that is the only target.
+    /// `piped` is the bytes of standard input, where that is the only target.
     pub fn find(
         args: &CheckArgs,
         targets: &[Target],
         snapshot: &Snapshot,
-        piped: Option<&str>,
+        piped: Option<&[u8]>,
         is_wanted: impl Fn(&Finding) -> bool,
     ) -> Result<Fixes, String> {
         let files: Vec<_> = targets.iter().map(|target| (target.workspace.clone(), target.path.clone())).collect();
@@ -36,10 +38,9 @@ impl Fixes {
         }
         let versions = match args.stdin_filename.as_deref().zip(piped) {
             None => files::versions(&fixed.change)?,
-            Some((path, text)) => {
-                let mark = &text[..text.len() - text.trim_start_matches('\u{feff}').len()];
-                let after = fixed.change.files.first().map_or(text.to_owned(), |own| mark.to_owned() + &own.result());
-                vec![(canonical(path), [text.to_owned(), after].map(String::into_bytes))]
+            Some((path, bytes)) => {
+                let edits = fixed.change.files.first().map_or(&[][..], |own| &own.edits);
+                vec![(canonical(path), [bytes.to_vec(), files::edited(bytes, edits)])]
             }
         };
         Ok(Fixes { fixed, versions, is_piped: piped.is_some() })
@@ -51,9 +52,13 @@ impl Fixes {
     }
 
     /// Writes the files, or prints the text that was piped. Gives the files as they then are.
-    pub fn make(self) -> Result<Snapshot, String> {
+    pub fn make(self, named: &[PathBuf], roots: &[PathBuf]) -> Result<Snapshot, String> {
         let after: Vec<_> = self.versions.into_iter().map(|(path, [_, after])| (path, after)).collect();
-        if self.is_piped { output::print_bytes(&after[0].1) } else { files::write_all(&after) }?;
+        if self.is_piped {
+            output::print_bytes(&after[0].1)?;
+        } else {
+            writing::write_edits(after, named, roots)?;
+        }
         output::log(&format!("Fixed {}.\n", counted(self.fixed.count, "finding")));
         Ok(self.fixed.snapshot)
     }

@@ -10,17 +10,19 @@ mod output;
 mod progress;
 mod render;
 mod targets;
+mod writing;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 use haloscope_ide::STACK_BYTES;
+use haloscope_ir::allowance::Metered;
 
 use crate::args::{Cli, Command};
 
 /// The analysis makes many small allocations, a fifth of its time with the system's allocator.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Metered<mimalloc::MiMalloc> = Metered(mimalloc::MiMalloc);
 
 /// How a command that could be carried out ended.
 #[derive(Clone, Copy, PartialEq, Eq)]

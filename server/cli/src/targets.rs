@@ -64,19 +64,31 @@ pub fn analyze<T: Send>(
         let path = target.path.display();
         match outcome {
             Ok(Ok(result)) => results.extend(result),
-            Ok(Err(error)) if target.is_found && error.kind() == ErrorKind::FileTooLarge => {
+            Ok(Err(error))
+                if target.is_found && matches!(error.kind(), ErrorKind::FileTooLarge | ErrorKind::InvalidData) =>
+            {
                 output::warning(&format!("skipped {path}: {error}"))
             }
             failed => {
                 let cause = failed.map_or("an internal error stopped its analysis".to_owned(), |read| {
                     read.err().map(|error| error.to_string()).unwrap_or_default()
                 });
-                output::error(&format!("cannot check {path}: {cause}"));
+                output::error(&output::one_line(&format!("cannot check {path}: {cause}")));
                 status = Status::Unusable;
             }
         }
     }
     Ok((results, status))
+}
+
+/// The folders of the workspaces in which `paths` were named. A linked file counts where its link is.
+pub fn roots_around(paths: &[PathBuf], shared: &Shared) -> Result<Vec<PathBuf>, String> {
+    let folders = paths.iter().map(|path| path.parent().filter(|_| !path.is_dir()).unwrap_or(path));
+    let mut roots = Vec::new();
+    for folder in folders.collect::<HashSet<_>>() {
+        roots.extend(Target::named(&Path::new(".").join(folder), shared)?.workspace.roots.iter().cloned());
+    }
+    Ok(roots)
 }
 
 /// The files as they are on disk.

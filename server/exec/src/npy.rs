@@ -1,7 +1,7 @@
 //! NumPy's `.npy` files.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, Seek, Write};
+use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use haloscope_ir::{DType, Scalar};
@@ -9,6 +9,10 @@ use npyz::{NpyFile, Order, TypeChar, WriterBuilder};
 
 use crate::Failure;
 use crate::array::{Array, with_element_type};
+
+/// The header of plain numbers in 64 dimensions is a third of this, with two pairs of brackets.
+const MAX_HEADER_BYTES: u32 = 4096;
+const MAX_HEADER_BRACKETS: usize = 6;
 
 /// A file whose header has been read and checked.
 pub(crate) struct Npy {
@@ -23,11 +27,48 @@ fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Failure {
     Failure::Unusable(format!("cannot read {}: {cause}", path.display()))
 }
 
+fn header(reader: &mut BufReader<File>) -> Result<npyz::NpyHeader, String> {
+    const CUT_SHORT: &str = "it is cut short, within its header";
+    match reader.fill_buf().map_err(|error| error.to_string())? {
+        [] => return Err("it is empty".to_owned()),
+        [0x80, 2..=5, ..] => return Err("it holds pickled objects; save the array with numpy.save".to_owned()),
+        [b'P', b'K', 3, 4, ..] => return Err("it is an .npz archive; save one array with numpy.save".to_owned()),
+        start @ [0x93, ..] if start.len() < 8 => return Err(CUT_SHORT.to_owned()),
+        start => check_header_limits(start)?,
+    }
+    npyz::NpyHeader::from_reader(reader).map_err(|error| match error.kind() {
+        io::ErrorKind::UnexpectedEof => CUT_SHORT.to_owned(),
+        _ => format!("it is no valid .npy file ({error})"),
+    })
+}
+
+/// `start` is the file's first block. The library trusts the header's length and sizes, and its parser recurses.
+fn check_header_limits(start: &[u8]) -> Result<(), String> {
+    let (length, rest) = match start {
+        [0x93, _, _, _, _, _, 1, _, a, b, rest @ ..] => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
+        [0x93, _, _, _, _, _, 2 | 3, _, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
+        _ => return Ok(()),
+    };
+    if length > MAX_HEADER_BYTES {
+        return Err(format!("its header is longer than the limit of {MAX_HEADER_BYTES} bytes"));
+    }
+    let text = &rest[..rest.len().min(length as usize)];
+    if text.iter().filter(|byte| b"([{".contains(byte)).count() > MAX_HEADER_BRACKETS {
+        return Err("it holds records, not plain numbers".to_owned());
+    }
+    // The numbers are the element's size and the shape.
+    let numbers =
+        text.split(|byte| !byte.is_ascii_digit()).filter_map(|digits| str::from_utf8(digits).ok()?.parse().ok());
+    if numbers.map(|number: f64| number.max(1.0)).product::<f64>() > i64::MAX as f64 {
+        return Err("its shape is too large for any array".to_owned());
+    }
+    Ok(())
+}
+
 impl Npy {
     pub fn open(path: &Path) -> Result<Npy, Failure> {
         let mut reader = BufReader::new(File::open(path).map_err(|error| unreadable(path, error))?);
-        let header = npyz::NpyHeader::from_reader(&mut reader)
-            .map_err(|error| unreadable(path, format!("it is no valid .npy file ({error})")))?;
+        let header = header(&mut reader).map_err(|cause| unreadable(path, cause))?;
         let (kind, bytes) = match header.dtype() {
             _ if header.uses_pickled_array() => return Err(unreadable(path, "it holds pickled objects, not numbers")),
             npyz::DType::Plain(plain) => (plain.type_char(), plain.size_field()),
@@ -118,26 +159,7 @@ impl Npy {
     }
 }
 
-/// Writes every array or none: each goes to a temporary file first.
-pub(crate) fn write_all(folder: &Path, arrays: &[(PathBuf, Array)]) -> Result<(), Failure> {
-    let unwritable =
-        |path: &Path, error: io::Error| Failure::Unusable(format!("cannot write {}: {error}", path.display()));
-    fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
-    let staging =
-        tempfile::Builder::new().prefix(".haloscope").tempdir_in(folder).map_err(|error| unwritable(folder, error))?;
-    let staged = |number: usize| staging.path().join(number.to_string());
-    for (number, (path, array)) in arrays.iter().enumerate() {
-        let result =
-            if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { write(&staged(number), array) };
-        result.map_err(|error| unwritable(path, error))?;
-    }
-    arrays
-        .iter()
-        .enumerate()
-        .try_for_each(|(number, (path, _))| fs::rename(staged(number), path).map_err(|error| unwritable(path, error)))
-}
-
-fn write(path: &Path, array: &Array) -> io::Result<()> {
+pub(crate) fn write(mut out: &mut dyn Write, array: &Array) -> io::Result<()> {
     fn encode<T: npyz::AutoSerialize>(
         out: impl Write,
         shape: &[u64],
@@ -147,11 +169,9 @@ fn write(path: &Path, array: &Array) -> io::Result<()> {
         writer.extend(values)?;
         writer.finish()
     }
-    let (mut out, shape, positions) =
-        (BufWriter::new(File::create(path)?), array.placement.shape(), array.placement.positions(false));
+    let (shape, positions) = (array.placement.shape(), array.placement.positions(false));
     match array.dtype {
         DType::Bool => encode(&mut out, &shape, positions.map(|position| array.values::<i8>()[position] != 0)),
         dtype => with_element_type!(dtype, T => encode(&mut out, &shape, positions.map(|at| array.values::<T>()[at]))),
-    }?;
-    out.flush()
+    }
 }

@@ -1,6 +1,7 @@
 //! What a run has to say.
 
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use haloscope_analysis::launch::Slot;
 use haloscope_ir::Diagnostic;
@@ -12,9 +13,9 @@ use crate::blocks::Blocks;
 use crate::compare::Comparison;
 use crate::executor::Executor;
 use crate::inputs::Generated;
+use crate::npy;
 use crate::setup::Setup;
 use crate::summary::Summary;
-use crate::{Failure, npy};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -47,7 +48,7 @@ pub struct Report {
     #[serde(skip)]
     pub warnings: Vec<Diagnostic>,
     #[serde(skip)]
-    pub(crate) files: Option<(PathBuf, Vec<(PathBuf, Array)>)>,
+    pub(crate) files: Vec<(PathBuf, Array)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -60,9 +61,10 @@ pub enum BlockSource {
 }
 
 impl Report {
-    /// Writes the results where [`crate::Options::out`] says. It is a step of its own, so that a time-out cannot cut it short.
-    pub fn write_outputs(&self) -> Result<(), Failure> {
-        self.files.as_ref().map_or(Ok(()), |(folder, arrays)| npy::write_all(folder, arrays))
+    /// The files for [`crate::Options::out`], each with what writes it. Writing is a step of its own, so that a time-out
+    /// cannot cut it short.
+    pub fn output_files(&self) -> impl Iterator<Item = (&Path, impl FnOnce(&mut dyn Write) -> io::Result<()>)> {
+        self.files.iter().map(|(path, array)| (path.as_path(), |out: &mut dyn Write| npy::write(out, array)))
     }
 }
 

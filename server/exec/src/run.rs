@@ -50,6 +50,7 @@ pub struct Options {
 pub fn run(setup: &Setup, options: &Options) -> Result<Report, Failure> {
     let run = Run { setup, options, inputs: Inputs { setup, options } };
     options.blocks.check(setup)?;
+    run.keep_to_the_folder()?;
     run.spare_the_inputs()?;
     let found = Found::of(options)?;
     let (executor, started) = (found.executor(), Instant::now());
@@ -77,10 +78,10 @@ pub fn run(setup: &Setup, options: &Options) -> Result<Report, Failure> {
     comparisons.extend(expected.into_iter().map(|(var, path, array)| run.compare(&memory, var, path, &array)));
     let outputs = setup.outputs().map(|var| (run.name(var).to_owned(), summarize(memory.array(var), options.slices)));
     let outputs = outputs.collect();
-    let files = options.out.as_ref().map(|folder| {
+    let files = options.out.as_ref().map_or_else(Vec::new, |folder| {
         let arrays =
             setup.outputs().filter_map(|var| Some((run.output_path(folder, var), memory.arrays[var.0].take()?)));
-        (folder.clone(), arrays.collect())
+        arrays.collect()
     });
     Ok(Report {
         kernel: setup.plan.name.to_string(),
@@ -191,6 +192,14 @@ impl Run<'_> {
 
     fn output_path(&self, folder: &Path, var: VarId) -> PathBuf {
         folder.join(format!("{}.npy", self.name(var)))
+    }
+
+    /// A Devito function is named by a string, which could be a path.
+    fn keep_to_the_folder(&self) -> Result<(), Failure> {
+        let mut names = self.setup.outputs().map(|var| self.name(var)).filter(|_| self.options.out.is_some());
+        names.find(|name| name.contains(std::path::is_separator)).map_or(Ok(()), |name| {
+            Err(Failure::Unusable(format!("--out cannot write `{name}`, as that is a path and not a name")))
+        })
     }
 
     fn spare_the_inputs(&self) -> Result<(), Failure> {

@@ -6,6 +6,8 @@ use std::{fmt, fs};
 
 use serde::Deserialize;
 
+const MAX_BYTES: u64 = 1 << 20;
+
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -120,8 +122,10 @@ pub(crate) fn nearest(folder: &Path) -> Result<Option<(PathBuf, Config)>, Config
 }
 
 fn read(path: &Path) -> Result<String, ConfigError> {
-    let bytes = fs::read(path).map_err(|error| ConfigError { path: path.to_owned(), cause: error.to_string() })?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    if fs::metadata(path).is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+        return Err(ConfigError::new(path, format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20)));
+    }
+    fs::read(path).and_then(|bytes| crate::decode(&bytes)).map_err(|error| ConfigError::new(path, error))
 }
 
 fn parse<T: for<'de> Deserialize<'de>>(path: &Path, text: &str) -> Result<T, ConfigError> {

@@ -24,6 +24,16 @@ pub fn is_yaml(path: &Path) -> bool {
     path.extension().is_some_and(|own| YAML_EXTENSIONS.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
+/// Refuses a file of so many `bytes`, if it is too large for its kind.
+pub fn check_size(path: &Path, bytes: u64) -> io::Result<()> {
+    let limit = if is_yaml(path) { MAX_YAML_BYTES } else { MAX_FILE_BYTES };
+    if bytes > limit {
+        let message = format!("it is larger than the limit of {} MiB", limit >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    Ok(())
+}
+
 /// The one spelling of a path that files are keyed by. The file need not exist.
 pub fn canonical(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
@@ -76,19 +86,12 @@ impl FileStore {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let limit = if is_yaml(path) { MAX_YAML_BYTES } else { MAX_FILE_BYTES };
-        if metadata.len() > limit {
-            let message = format!("it is larger than the limit of {} MiB", limit >> 20);
-            return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
-        }
+        check_size(path, metadata.len())?;
         let stamp = (metadata.modified().ok(), metadata.len());
         if let Some(known) = self.on_disk.get(path.as_os_str()).filter(|known| known.0 == stamp) {
             return Ok(known.1.clone());
         }
-        let bytes = fs::read(path)?;
-        // Editors hide a byte order mark, so columns must not count it.
-        let text = String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
-        let file = self.file(path, text.into_owned());
+        let file = self.file(path, crate::decode(&fs::read(path)?)?);
         self.on_disk.insert(path.into(), (stamp, file.clone()));
         Ok(file)
     }

@@ -8,10 +8,8 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{self, Define};
+use crate::walk::index;
 use crate::{ConfigError, KernelLink, Policy, canonical};
-
-/// A workspace can be a home folder, so the search for its files stops here.
-const MAX_INDEXED_ENTRIES: usize = 50_000;
 
 /// What flags or an editor's settings add to a workspace's configuration. They win over it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -115,46 +113,6 @@ impl Workspace {
     pub fn included_files(&self) -> &[PathBuf] {
         self.included_files.get_or_init(|| index(&self.include))
     }
-}
-
-fn index(folders: &[PathBuf]) -> Vec<PathBuf> {
-    let entries = folders.iter().flat_map(|folder| walk(folder).take(MAX_INDEXED_ENTRIES));
-    let mut files: Vec<_> = entries.filter_map(Result::ok).filter_map(file_path).collect();
-    files.sort();
-    files.dedup();
-    files
-}
-
-/// The files under `folder`, sorted, without hidden and ignored files or installed packages.
-pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>, String> {
-    let mut files = Vec::new();
-    for entry in walk(folder) {
-        match entry {
-            Ok(entry) => files.extend(file_path(entry)),
-            Err(error) if error.io_error().is_some_and(|io| io.kind() == std::io::ErrorKind::PermissionDenied) => {
-                return Err(error.to_string());
-            }
-            // Dangling links and loops hold no source.
-            Err(_) => {}
-        }
-    }
-    Ok(files)
-}
-
-fn walk(folder: &Path) -> ignore::Walk {
-    let is_installed = |entry: &ignore::DirEntry| {
-        matches!(entry.file_name().to_str(), Some("site-packages" | "dist-packages" | "node_modules" | "__pycache__"))
-    };
-    ignore::WalkBuilder::new(folder)
-        .follow_links(true)
-        .require_git(false)
-        .sort_by_file_name(Ord::cmp)
-        .filter_entry(move |entry| !is_installed(entry))
-        .build()
-}
-
-fn file_path(entry: ignore::DirEntry) -> Option<PathBuf> {
-    entry.file_type()?.is_file().then(|| entry.into_path())
 }
 
 fn library_roots(environment: &Environment, roots: &[PathBuf]) -> Vec<PathBuf> {

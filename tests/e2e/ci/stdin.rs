@@ -44,5 +44,13 @@ fn text_that_is_not_fixed_comes_back_as_it_was() {
     {
         assert_eq!(piped(&project, &format!("--fix --unsafe-fixes --stdin-filename {arguments}"), text).stdout, text);
     }
-    assert_eq!(piped(&project, "--fix --stdin-filename k.py", b"# caf\xe9").status, 2);
+}
+
+#[test]
+fn latin_1_text_is_fixed_in_its_own_encoding() {
+    let project = Project::new("");
+    project.write("input", [b"! caf\xe9\n", UNTIDY.as_bytes()].concat());
+    let mut command = project.command("check --fix --stdin-filename new.f90");
+    let output = command.stdin(File::open(project.path("input")).unwrap()).output().unwrap();
+    assert_eq!(output.stdout, [b"! caf\xe9\n", TIDY.as_bytes()].concat());
 }

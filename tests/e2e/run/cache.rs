@@ -45,11 +45,11 @@ fn another_source_or_compiler_is_another_build() {
 #[test]
 fn runs_at_once_and_a_killed_build_leave_it_usable() {
     let project = Project::new(&scaling(2));
-    project.write(
+    let killer = project.script(
         "killer.sh",
         "for last; do [ \"$before\" = -o ] && echo half > \"$last\"; before=$last; done; kill -9 $PPID",
     );
-    let killed = Done::of(with_own_cache(&project, "cpu", "").env("CC", "sh killer.sh"));
+    let killed = Done::of(with_own_cache(&project, "cpu", "").env("CC", killer));
     assert_eq!(killed.json(1)["diagnostics"][0]["code"], "run-failed");
     let start = |_| with_own_cache(&project, "cpu", "").stdout(Stdio::null()).spawn().unwrap();
     for mut child in (0..4).map(start).collect::<Vec<_>>() {

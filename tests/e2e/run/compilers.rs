@@ -6,11 +6,12 @@ use crate::project::{Done, Project};
 #[test]
 fn it_builds_with_clang_and_without_openmp_or_intrinsics() {
     let project = Project::new(SMOOTH_AND_SOLVE);
-    project.write("plain.sh", "case \"$*\" in *openmp* | *march*) exit 1;; esac; exec cc -DHS_PORTABLE \"$@\"");
+    let plain =
+        project.script("plain.sh", "case \"$*\" in *openmp* | *march*) exit 1;; esac; exec cc -DHS_PORTABLE \"$@\"");
     // Its arguments are large enough for streamed stores.
     let launch = "k.py --domain 131,65,70 --repeat 1";
     project.run_on("cpu", &format!("{launch} --verify --out expected"), 0);
-    for (compiler, threads) in [("clang", "2 threads"), ("sh plain.sh", "1 thread")] {
+    for (compiler, threads) in [("clang".into(), "2 threads"), (plain, "1 thread")] {
         let mut command = project.launch("cpu", &format!("{launch} --expect out=expected/out.npy"));
         let report = Done::of(command.env("CC", compiler)).json(0);
         assert!(report["device"].as_str().unwrap().ends_with(threads), "{report}");

@@ -1,12 +1,13 @@
 use std::io::Read;
 
-use haloscope_ide::{Finding, Severity, Snapshot, canonical};
+use haloscope_ide::{Finding, Severity, Snapshot, canonical, decode};
 use haloscope_ir::counted;
 use serde::{Serialize, Serializer};
 
 use super::explain::find_rule;
 use crate::args::{CheckArgs, CheckFormat, Threshold};
 use crate::fixes::Fixes;
+use crate::output::Verbatim;
 use crate::targets::{self, Target};
 use crate::{Outcome, Status, baseline, output, render};
 
@@ -37,7 +38,8 @@ pub fn check(args: &CheckArgs) -> Outcome {
     let known = args.baseline.as_deref().map(baseline::read).transpose()?;
     let (mut targets, mut snapshot, piped) = inputs(args)?;
     targets.retain(|target| !(args.force_exclude && target.is_excluded()));
-    let mut report = Report::default();
+    let named = args.stdin_filename.as_ref().map_or(&args.paths[..], std::slice::from_ref);
+    let (mut report, roots) = (Report::default(), || targets::roots_around(named, &args.shared));
     if args.fix || args.diff {
         let is_wanted =
             |finding: &Finding| is_wanted(finding) && known.as_ref().is_none_or(|known| !known.lists(finding));
@@ -45,7 +47,7 @@ pub fn check(args: &CheckArgs) -> Outcome {
         if args.diff {
             report.diff = Some(fixes.patch());
         } else {
-            snapshot = fixes.make()?;
+            snapshot = fixes.make(named, &roots()?)?;
         }
     }
     let (files, status) = targets::analyze(&targets, snapshot, None, |analysis| {
@@ -65,7 +67,7 @@ pub fn check(args: &CheckArgs) -> Outcome {
         if status != Status::Success {
             return Err(format!("{} was not written, as it would be incomplete", path.display()));
         }
-        baseline::write(path, &report.diagnostics)?;
+        baseline::write(path, &report.diagnostics, &roots()?)?;
         output::log(&format!("Listed {} in {}.\n", counted(report.diagnostics.len(), "finding"), path.display()));
         report.diagnostics.clear();
     }
@@ -80,8 +82,8 @@ pub fn check(args: &CheckArgs) -> Outcome {
     Ok(if status == Status::Success && fails { Status::Failure } else { status })
 }
 
-/// With the text of standard input, if that is what is checked.
-fn inputs(args: &CheckArgs) -> Result<(Vec<Target>, Snapshot, Option<String>), String> {
+/// With the bytes of standard input, if that is what is checked.
+fn inputs(args: &CheckArgs) -> Result<(Vec<Target>, Snapshot, Option<Vec<u8>>), String> {
     let Some(path) = &args.stdin_filename else {
         if args.paths.iter().any(|path| path.as_os_str() == "-") {
             return Err("to check standard input, give its file's name with --stdin-filename".to_owned());
@@ -89,13 +91,10 @@ fn inputs(args: &CheckArgs) -> Result<(Vec<Target>, Snapshot, Option<String>), S
         return Ok((targets::collect(&args.paths, &args.shared)?, targets::on_disk(), None));
     };
     let mut bytes = Vec::new();
-    std::io::stdin().read_to_end(&mut bytes).map_err(|error| format!("cannot read standard input: {error}"))?;
-    if (args.fix || args.diff) && std::str::from_utf8(&bytes).is_err() {
-        return Err("standard input is not UTF-8, so it cannot be fixed".to_owned());
-    }
-    let text = String::from_utf8_lossy(&bytes).into_owned();
-    let snapshot = targets::on_disk().with([(canonical(path), text.trim_start_matches('\u{feff}').to_owned())]);
-    Ok((vec![Target::named(path, &args.shared)?], snapshot, Some(text)))
+    let text = std::io::stdin().read_to_end(&mut bytes).and_then(|_| decode(&bytes));
+    let text = text.map_err(|error| format!("cannot read standard input: {error}"))?;
+    let snapshot = targets::on_disk().with([(canonical(path), text)]);
+    Ok((vec![Target::named(path, &args.shared)?], snapshot, Some(bytes)))
 }
 
 fn print(report: &Report, args: &CheckArgs) -> Result<(), String> {
@@ -106,7 +105,7 @@ fn print(report: &Report, args: &CheckArgs) -> Result<(), String> {
         return Ok(());
     }
     let text = match args.format {
-        CheckFormat::Text => render::with_excerpts(findings) + &last_line,
+        CheckFormat::Text => render::with_excerpts(findings).0 + &last_line,
         CheckFormat::Concise => render::concise(findings) + &last_line,
         CheckFormat::Github => render::github(findings) + &last_line,
         CheckFormat::Json => output::json_text(report)?,
@@ -115,9 +114,9 @@ fn print(report: &Report, args: &CheckArgs) -> Result<(), String> {
     };
     let stdout_has_source = args.stdin_filename.is_some() && args.fix && !args.diff;
     if stdout_has_source {
-        output::log(&text);
+        output::log(&Verbatim(text));
     } else {
-        output::print(&text)?;
+        output::print(&Verbatim(text))?;
     }
     if matches!(args.format, CheckFormat::Sarif | CheckFormat::Gitlab) {
         output::log(&last_line);

@@ -2,8 +2,9 @@ use haloscope_ide::{Detail, KernelLink, KernelReport, Severity, Snapshot, canoni
 
 use super::inspect::{kernel_names, no_such_kernel};
 use crate::args::{Format, LayoutArgs, Shared};
+use crate::output::{Shown, Verbatim};
 use crate::targets::{self, Target};
-use crate::{Outcome, Status, files, output, render};
+use crate::{Outcome, Status, output, render, writing};
 
 const IN_TEXT: Detail = Detail { blocks: 32, picture: Some(12) };
 const IN_JSON: Detail = Detail { blocks: u64::MAX, picture: None };
@@ -18,13 +19,15 @@ pub fn layout(args: &LayoutArgs) -> Outcome {
     let analysis = analysis.map_err(|error| format!("cannot read {path}: {error}"))?;
     let layout_with = |detail| analysis.layout(detail).map_err(|cause| format!("cannot lay out {path}: {cause}"));
     let layout = layout_with(if args.format == Format::Json { IN_JSON } else { IN_TEXT })?;
-    if let Some(target) = args.svg.as_deref().map(canonical) {
+    if let Some(target) = &args.svg {
+        let roots = targets::roots_around(std::slice::from_ref(&args.file), &args.shared)?;
+        let target = writing::follow(target, &roots)?;
         let mut inputs = args.kernels.iter().map(|link| &link.path).chain([&args.file]);
         if inputs.any(|input| canonical(input) == target) {
             return Err(format!("{} is an input; give the picture a file of its own", target.display()));
         }
         match layout_with(IN_SVG)?.report {
-            Some(report) => files::write_all(&[(target, render::layout_svg(&report).into_bytes())])?,
+            Some(report) => writing::write_all(&[(target, render::layout_svg(&report).into_bytes())], &roots)?,
             None => output::warning("no picture was written, as the model cannot be read in full"),
         }
     }
@@ -32,7 +35,8 @@ pub fn layout(args: &LayoutArgs) -> Outcome {
         (Format::Json, _) => output::json(&layout)?,
         (Format::Text, report) => {
             let tables: String = report.iter().map(|report| render::layout(report, &layout.kernels) + "\n").collect();
-            output::print(&((tables + &render::with_excerpts(&layout.diagnostics)).trim_end().to_owned() + "\n"))?;
+            let text = tables.shown().into_owned() + &render::with_excerpts(&layout.diagnostics).0;
+            output::print(&Verbatim(text.trim_end().to_owned() + "\n"))?;
         }
     }
     let has_error = layout.diagnostics.iter().any(|finding| finding.severity == Severity::Error);

@@ -19,7 +19,7 @@ use serde_json::json;
 use super::inspect::{kernel_names, no_such_kernel};
 use crate::args::{Format, Origin, RunArgs};
 use crate::child::{self, Job};
-use crate::{Outcome, Status, output, render};
+use crate::{Outcome, Status, output, render, targets, writing};
 
 const DEFAULT_REPEAT: u32 = 3;
 const DEFAULT_TUNING_SECONDS: f64 = 2.0;
@@ -56,6 +56,11 @@ fn analyze(job: &Job, kernel: Option<&str>) -> Result<Analysis, String> {
     analysis.map_err(|error| format!("cannot read {}: {error}", file.display()))
 }
 
+/// Preparing a kernel has the limits of any analysis.
+fn within_limits<T>(analysis: &Analysis, args: &RunArgs, work: impl FnOnce() -> T) -> Result<T, String> {
+    analysis.within_limits(work).map_err(|cause| format!("cannot run {}: {cause}", args.file.display()))
+}
+
 /// The kernel to run, in one of the ways in which it is built.
 struct Subject<'a> {
     args: &'a RunArgs,
@@ -84,6 +89,10 @@ enum Candidate<'a> {
 
 impl<'a> Subject<'a> {
     fn choose(job: &'a Job, analysis: &'a Analysis) -> Result<Subject<'a>, String> {
+        within_limits(analysis, &job.args, || Subject::find(job, analysis))?
+    }
+
+    fn find(job: &'a Job, analysis: &'a Analysis) -> Result<Subject<'a>, String> {
         let args = &job.args;
         let line = |candidate: &Candidate<'_>| match candidate {
             Candidate::Stencil(variants) => analysis.place(variants[0].kernel.name_span).line,
@@ -169,21 +178,23 @@ impl<'a> Subject<'a> {
 
     fn run(&self) -> Outcome {
         let mut options = options(self.args)?;
-        let (kernel, errors) = match self.source {
+        let (kernel, errors) = within_limits(self.analysis, self.args, || match self.source {
             Source::Stencil(variant) => (&variant.kernel, Analysis::errors(variant)),
             Source::Routine(routine, _) => (routine.kernel(), routine.errors()),
             Source::Program(ref program) => (&program.kernel, Analysis::program_errors(program)),
             Source::Operator(outline, operator, _) => (outline, self.analysis.operator_errors(operator)),
-        };
+        })?;
         if !errors.is_empty() {
             return self.refuse_with(self.findings_in(kernel, errors));
         }
         let done = if self.args.emit {
-            let source = self.plan().and_then(|plan| haloscope_exec::emit(&plan, options.executor));
+            let emit = || self.plan().and_then(|plan| haloscope_exec::emit(&plan, options.executor));
+            let source = within_limits(self.analysis, self.args, emit)?;
             source.map(|source| self.show_source(&source, options.executor))
         } else {
-            let report = self.setup(&mut options).and_then(|setup| self.within_time(setup, options));
-            report.and_then(|report| report.write_outputs().map(|()| self.show(&report)))
+            let setup = within_limits(self.analysis, self.args, || self.setup(&mut options))?;
+            let report = setup.and_then(|setup| self.within_time(setup, options));
+            report.map(|report| self.write_outputs(&report).and_then(|()| self.show(&report)))
         };
         done.unwrap_or_else(|failure| match failure {
             Failure::Refused(diagnostics) => self.refuse(diagnostics),
@@ -205,6 +216,15 @@ impl<'a> Subject<'a> {
             };
             Err(RUN_FAILED.at(self.kernel().name_span, message).into())
         })
+    }
+
+    fn write_outputs(&self, report: &Report) -> Result<(), String> {
+        let Some(folder) = &self.args.out else { return Ok(()) };
+        let roots = targets::roots_around(std::slice::from_ref(&self.args.file), &self.args.shared)?;
+        writing::stream_all(report.output_files(), &roots)?;
+        // A kernel may write no array.
+        std::fs::create_dir_all(writing::follow(folder, &roots)?)
+            .map_err(|error| format!("cannot write {}: {error}", folder.display()))
     }
 
     fn findings(&self, diagnostics: Vec<Diagnostic>) -> Vec<Finding> {

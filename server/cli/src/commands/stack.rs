@@ -11,20 +11,21 @@ use serde_json::json;
 
 use crate::args::{Format, StackArgs};
 use crate::progress::Progress;
-use crate::{Outcome, Status, files, output, render};
+use crate::{Outcome, Status, files, output, render, targets, writing};
 
 #[derive(Serialize)]
 struct Answer<'a> {
     #[serde(flatten)]
     report: &'a StackReport,
     /// Those that change or are new.
-    files: Vec<PathBuf>,
+    files: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     diff: Option<String>,
 }
 
-/// Each file of the program by its canonical path, with its path below the PATH that it was found in.
-type Members = BTreeMap<PathBuf, PathBuf>;
+/// Each file of the program by its canonical path, with its paths below the PATH that it was found in. Links give
+/// it several.
+type Members = BTreeMap<PathBuf, Vec<PathBuf>>;
 
 pub fn stack(args: &StackArgs) -> Outcome {
     let overrides = args.shared.overrides();
@@ -52,9 +53,10 @@ pub fn stack(args: &StackArgs) -> Outcome {
     let versions = files::versions(&change)?;
     let patch = (!args.write && args.out.is_none()).then(|| files::patch(&versions));
     let changed: Vec<_> = versions.into_iter().map(|(path, [_, after])| (path, after)).collect();
-    let paths = changed.iter().map(|(path, _)| relative_to_current_folder(path)).collect();
+    let paths = changed.iter().map(|(path, _)| relative_to_current_folder(path).display().to_string()).collect();
+    let roots = targets::roots_around(&args.paths, &args.shared)?;
     match &args.out {
-        Some(folder) => files::write_all(&copies(folder, &members, &files, &change, changed)?)?,
+        Some(folder) => writing::write_all(&copies(folder, &members, &files, &change, changed)?, &roots)?,
         None if args.write => {
             let is_outside = |path: &&PathBuf| !args.paths.iter().any(|given| path.starts_with(canonical(given)));
             if let Some(path) = change.files.iter().map(|edit| &edit.file.path).find(is_outside) {
@@ -63,7 +65,7 @@ pub fn stack(args: &StackArgs) -> Outcome {
                     path.display()
                 ));
             }
-            files::write_all(&changed)?
+            writing::write_edits(changed, &args.paths, &roots)?
         }
         None => {}
     }
@@ -91,9 +93,11 @@ fn members(paths: &[PathBuf]) -> Result<Members, String> {
         } else {
             (path.parent().unwrap_or(path), vec![path.clone()])
         };
+        let mut own = Members::new();
         for file in found {
-            members.entry(canonical(&file)).or_insert_with(|| file.strip_prefix(root).unwrap_or(&file).to_owned());
+            own.entry(canonical(&file)).or_default().push(file.strip_prefix(root).unwrap_or(&file).to_owned());
         }
+        own.into_iter().for_each(|(file, names)| _ = members.entry(file).or_insert(names));
     }
     Ok(members)
 }
@@ -114,14 +118,18 @@ fn copies(
     let mut copies = BTreeMap::new();
     for (path, bytes) in contents {
         let beside = || {
-            Some(members.iter().find(|(other, _)| other.parent() == path.parent())?.1.with_file_name(path.file_name()?))
+            let (_, names) = members.iter().find(|(other, _)| other.parent() == path.parent())?;
+            Some(vec![names[0].with_file_name(path.file_name()?)])
         };
-        let target = folder.join(members.get(&path).cloned().or_else(beside).unwrap_or_default());
-        if copies.insert(target.clone(), bytes).is_some() {
-            return Err(format!(
-                "two files would be written to {}; give a folder that holds both as the PATH",
-                target.display()
-            ));
+        let names = members.get(&path).cloned().or_else(beside);
+        let names = names.ok_or_else(|| format!("{} is outside the PATHs, so it has no place", path.display()))?;
+        for target in names.iter().map(|name| folder.join(name)) {
+            if copies.insert(target.clone(), bytes.clone()).is_some() {
+                return Err(format!(
+                    "two files would be written to {}; give a folder that holds both as the PATH",
+                    target.display()
+                ));
+            }
         }
     }
     Ok(copies.into_iter().collect())

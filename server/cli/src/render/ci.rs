@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::baseline::Identity;
+use crate::output::one_line;
 
 fn message(finding: &Finding) -> String {
     finding.help.iter().fold(finding.message.clone(), |message, help| format!("{message}\nhelp: {help}"))
@@ -38,7 +39,7 @@ fn fingerprints(findings: &[Finding]) -> impl Iterator<Item = (&Finding, String)
 }
 
 pub fn github(findings: &[Finding]) -> String {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let data = |text: &str| one_line(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"));
     let line = |finding: &Finding| {
         let Place { line, column, end_line, end_column, .. } = finding.place;
         let (level, file) = (
@@ -81,12 +82,12 @@ pub fn sarif(findings: &[Finding]) -> Value {
         })
     });
     let result = |(finding, fingerprint): (&Finding, String)| {
-        let related = finding.related.iter().enumerate().map(|(id, own)| json!({ "id": id, "physicalLocation": location(&own.place), "message": { "text": own.message } }));
+        let related = finding.related.iter().enumerate().map(|(id, own)| json!({ "id": id, "physicalLocation": location(&own.place), "message": sarif_message(&own.message) }));
         json!({
             "ruleId": finding.code,
             "ruleIndex": RULES.iter().position(|rule| rule.name == finding.code).map_or(-1, |index| index as i64),
             "level": level(finding.severity),
-            "message": { "text": message(finding) },
+            "message": sarif_message(&message(finding)),
             "locations": [{ "physicalLocation": location(&finding.place) }],
             "relatedLocations": related.collect::<Value>(),
             "partialFingerprints": { "haloscope/v1": fingerprint },
@@ -101,6 +102,11 @@ pub fn sarif(findings: &[Finding]) -> Value {
             "results": fingerprints(findings).map(result).collect::<Value>(),
         }],
     })
+}
+
+/// Even in plain text, SARIF reads `[text](target)` as a link.
+fn sarif_message(text: &str) -> Value {
+    json!({ "text": text.replace("](", "] (") })
 }
 
 fn location(place: &Place) -> Value {

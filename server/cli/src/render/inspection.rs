@@ -3,6 +3,8 @@ use std::collections::BTreeSet;
 use haloscope_ide::{AccessKind, FieldReport, Footprint, KernelReport};
 use haloscope_ir::counted;
 
+use crate::output::one_line;
+
 /// The widest picture, in points from its centre.
 const MAX_RADIUS: i64 = 8;
 
@@ -22,18 +24,17 @@ pub fn inspection(kernels: &[KernelReport]) -> String {
 }
 
 fn kernel(report: &KernelReport) -> String {
-    let places: &[_] =
-        if report.language != "gtscript" { &["reach"] } else { &["I", "J", "K", "footprint"] };
+    let places: &[_] = if report.language != "gtscript" { &["reach"] } else { &["I", "J", "K", "footprint"] };
     let mut rows = vec![["name", "access", "type"].iter().chain(places).map(ToString::to_string).collect::<Vec<_>>()];
     for (name, field) in &report.fields {
-        let row = rows.push_mut(vec![name.clone(), field.access_text(), field.type_text()]);
+        let row = rows.push_mut(vec![one_line(name), field.access_text(), one_line(&field.type_text())]);
         match places.len() {
             1 => row.push(field.reach_text()),
             _ => row.extend(field.boundary_texts().into_iter().chain([footprint(field)])),
         }
     }
     for (name, scalar) in &report.parameters {
-        rows.push(vec![name.clone(), scalar.access.to_string(), scalar.type_text().to_owned()]);
+        rows.push(vec![one_line(name), scalar.access.to_string(), scalar.type_text().to_owned()]);
     }
     let mut lines: Vec<_> = super::table(rows).lines().map(str::to_owned).collect();
     if !report.unreferenced.is_empty() {
@@ -53,8 +54,8 @@ fn kernel(report: &KernelReport) -> String {
             .map(|levels| format!("needs at least {}", counted(levels, "level"))),
     );
     lines.extend(report.unresolved.iter().map(|cause| format!("incomplete: {cause}")));
-    let body: String = lines.iter().map(|line| format!("  {line}").trim_end().to_owned() + "\n").collect();
-    format!("{}  {}:{}\n{body}\n", report.name, report.path, report.line)
+    let body: String = lines.iter().map(|line| one_line(&format!("  {line}")).trim_end().to_owned() + "\n").collect();
+    format!("{}  {}:{}\n{body}\n", one_line(&report.name), one_line(&report.path), report.line)
 }
 
 fn footprint(field: &FieldReport) -> String {

@@ -1,10 +1,12 @@
 use haloscope_ide::StackReport;
 use haloscope_ir::counted;
 
+use crate::output::one_line;
+
 pub fn stack_report(report: &StackReport) -> String {
     let mut text = String::new();
     for routine in report.routines.iter().filter(|routine| !routine.moved.is_empty() || !routine.kept.is_empty()) {
-        text += &format!("{}  {}:{}\n", routine.name, routine.path, routine.line);
+        text += &format!("{}  {}:{}\n", routine.name, one_line(&routine.path), routine.line);
         if !routine.moved.is_empty() {
             text += &format!("  moved {}\n", routine.moved.join(", "));
         }
@@ -14,7 +16,7 @@ pub fn stack_report(report: &StackReport) -> String {
             text += &format!(
                 "  kept {}: {}\n",
                 alike.iter().map(|kept| kept.name.as_str()).collect::<Vec<_>>().join(", "),
-                alike[0].reason
+                one_line(&alike[0].reason)
             );
         }
     }

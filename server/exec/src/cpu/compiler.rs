@@ -22,7 +22,7 @@ const OPTIONAL_FLAGS: [&[&str]; 6] = [
         "-fno-tree-sink",
         "-fno-thread-jumps",
         "-fno-tree-pre",
-                // A copied line would pass through the stack in small pieces, and halve the speed of a streamed store.
+        // A copied line would pass through the stack in small pieces, and halve the speed of a streamed store.
         "-fno-tree-loop-distribute-patterns",
         // A sine and a cosine would be joined into a call that has no vector form.
         "-fno-builtin-cos",
@@ -55,15 +55,15 @@ impl Compiler {
     /// The one that `CC` names, or else the first of the usual ones on `PATH`.
     pub fn find() -> Result<Compiler, String> {
         let chosen = env::var("CC").unwrap_or_default();
-        if let Ok(program) = which::which(&chosen) {
+        if let Ok(program) = locate(&chosen) {
             return Ok(Compiler { program, arguments: Vec::new() });
         }
         let mut words = chosen.split_whitespace();
         let program = match words.next() {
-            Some(name) => which::which(name).map_err(|_| format!("CC names `{name}`, which was not found"))?,
+            Some(name) => locate(name).map_err(|_| format!("CC names `{name}`, which was not found"))?,
             None => ["cc", "gcc", "clang"]
                 .into_iter()
-                .find_map(|name| which::which(name).ok())
+                .find_map(|name| locate(name).ok())
                 .ok_or("there is no C compiler on PATH; install gcc or clang, or set CC")?,
         };
         Ok(Compiler { program, arguments: words.map(str::to_owned).collect() })
@@ -97,7 +97,8 @@ impl Compiler {
         for optional in OPTIONAL_FLAGS {
             let mut command = Command::new(&self.program);
             command.args(&self.arguments).args(FLAGS).args(optional).arg(&input).arg("-o").arg(&output).arg("-lm");
-            let done = command.stdin(Stdio::null()).output();
+            // An empty entry in PATH, CPATH or LIBRARY_PATH means the current folder, which must not be a workspace.
+            let done = command.current_dir(scratch.path()).stdin(Stdio::null()).output();
             let done = done.map_err(|error| format!("cannot start {}: {error}", self.name()))?;
             if !done.status.success() {
                 complaint = format!("{}\n{}", done.status, String::from_utf8_lossy(&done.stderr));
@@ -116,6 +117,13 @@ impl Compiler {
             complaint.trim_end()
         ))
     }
+}
+
+/// A relative entry of `PATH`, such as the empty one after a stray colon, would find a workspace's file.
+fn locate(name: &str) -> which::Result<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders = env::join_paths(env::split_paths(&path).filter(|folder| folder.is_absolute())).ok();
+    which::which_in(name, folders.filter(|folders| !folders.is_empty()), env::current_dir().unwrap_or_default())
 }
 
 fn open(path: &Path) -> Result<Library, libloading::Error> {

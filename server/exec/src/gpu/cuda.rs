@@ -54,8 +54,9 @@ fn card(ordinal: c_int) -> Result<Card, DriverError> {
 }
 
 fn all() -> Outcome<Vec<Card>> {
+    // macOS has no driver, and its loader would look for one in the current folder.
     // SAFETY: it only tries to load the library. Every other call panics without one.
-    if !unsafe { sys::is_culib_present() } {
+    if cfg!(target_os = "macos") || !unsafe { sys::is_culib_present() } {
         return Err("NVIDIA's driver (libcuda) was not found".to_owned());
     }
     let count = match result::init().and_then(|()| result::device::get_count()) {

@@ -54,7 +54,9 @@ impl<'p> Module<'p> {
                 let path = home.with_file_name(FILE_NAME);
                 let is_taken = [FILE_NAME, "stack_mod.f90"]
                     .into_iter()
-                    .any(|name| program.search.sources().is_file(&home.with_file_name(name)));
+                    .map(|name| home.with_file_name(name))
+                    // An editor would write through a dangling link.
+                    .any(|path| program.search.sources().is_file(&path) || path.is_symlink());
                 if is_taken {
                     Err(obstacle(
                         driver.header.name.span,
