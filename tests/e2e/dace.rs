@@ -83,6 +83,15 @@ fn a_parameter_takes_its_type_from_the_launch_or_its_value_from_its_default() {
 }
 
 #[test]
+fn a_declared_type_and_every_bit_of_a_uint64_are_kept() {
+    let project =
+        project("def k(s: dace.uint64):\n    t: dace.float64\n    t = 0\n    t += 0.5\n    return s + 1, t\n");
+    let report = project.run_on("interp", "k.py --arg s=11400714819323198485 --out out", 0);
+    assert_eq!(project.load::<u64>("out/__return_0.npy").1, [11400714819323198486]);
+    assert_eq!([&report["outputs"]["__return_1"]["max"], &report["diagnostics"]], [&json!(0.5), &json!([])]);
+}
+
+#[test]
 fn what_cannot_run_or_does_not_fit_is_refused_at_its_line() {
     for (statement, arguments, code) in [
         ("a[0] = a @ a", "", "not-runnable"),

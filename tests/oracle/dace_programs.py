@@ -8,6 +8,7 @@ import numpy as np
 N, M, S = (dace.symbol(name) for name in "NMS")
 Plane = dace.float64[N, M]
 WEIGHT = 0.25
+WEIGHTS = (0.25, 0.5, 2)
 
 
 @dace.program
@@ -106,6 +107,34 @@ def views_outlive_their_loops(a: Plane):
         column = a[:, k]
     for j in range(3):
         column[:] = a[:, j] + column * k
+
+
+@dace.program
+def numbers(a: dace.float64[N], u: dace.uint64[N]):
+    a[:] = u / 2**64 + np.log1p(a) * np.expm1(a) + np.heaviside(a - 0.5, 0.5) + 10**20 / 1e20
+    u[:] = (u * 11400714819323198485) ^ (2**64 - 1)
+    for i in dace.map[1:N] @ dace.ScheduleType.Sequential:
+        a[i] = a[i - 1] + 2 ** (i - 3) * WEIGHTS[i % 3]
+    for at in (1, 2):
+        a[at] = np.nan
+    a[np.isnan(a) | (a > 9.0)] = float("inf")
+    halves = u % 7
+    halves = halves / LATER
+    return halves
+
+
+LATER = 2.0
+
+
+@dace.program
+def doubled(v: dace.float64[S]):
+    v *= 2
+    return v[0]
+
+
+@dace.program
+def results_are_copies(a: dace.float64[N]):
+    a[1] = doubled(a) + doubled(a)
 
 
 @dace.program

@@ -25,11 +25,3 @@ pub enum Known {
     /// A dictionary, all of whose keys are known.
     Table(Vec<(Name, Known)>),
 }
-
-impl SourceCall {
-    /// `None` where it is certainly not given.
-    pub fn keyword(&self, name: &str) -> Option<&Known> {
-        let given = self.keywords.iter().find(|(own, _)| own == name).map(|(_, value)| value);
-        given.or(self.is_open.then_some(&Known::Unknown)).filter(|value| **value != Known::Absent)
-    }
-}

@@ -227,7 +227,10 @@ pub enum Intrinsic {
     Cbrt,
     Exp,
     Log,
-    Log10,
+        Log10,
+    Log1p,
+    Expm1,
+
     Gamma,
     Erf,
     Erfc,

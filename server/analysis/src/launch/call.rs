@@ -9,7 +9,7 @@ use super::{DTYPE_MISMATCH, Given, Launch, MISSING_ARGUMENT, UNKNOWN_ARGUMENT};
 use crate::{AccessKind, Facts};
 
 /// What GT4Py takes beside a stencil's parameters.
-const STENCIL_OPTIONS: [&str; 4] = ["origin", "domain", "validate_args", "exec_info"];
+const STENCIL_OPTIONS: [&str; 4] = ["domain", "origin", "validate_args", "exec_info"];
 
 /// A parameter, as a call sees it.
 pub struct Formal {
@@ -44,8 +44,11 @@ impl<'a> Matched<'a> {
         let keywords = call.keywords.iter().map(|(name, value)| (name.clone(), value));
         let values: Vec<_> = positional.into_iter().zip(&call.positional).chain(keywords).collect();
         let names: Vec<_> = formals.iter().map(|formal| formal.name.as_str()).collect();
-        for (name, value) in &values {
+        for (at, (name, value)) in values.iter().enumerate() {
             match formals.iter().find(|formal| formal.name == *name) {
+                _ if values[..at].iter().any(|(earlier, _)| earlier == name) => {
+                    report.push(UNKNOWN_ARGUMENT.at(call.span, format!("`{name}` is given twice")).about(name.clone()));
+                }
                 Some(formal) => report.extend(misfit(formal, value, call)),
                 None if others.contains(&name.as_str()) => {}
                 None => report
@@ -173,7 +176,24 @@ pub fn check_stencil_call(facts: Facts<'_>, mut formals: Vec<Formal>, call: &Sou
             var.dtype.map(DType::name),
         );
     }
-    Matched::of(&kernel.name, &formals, &STENCIL_OPTIONS, call).with(|matched| {
+    let is_positional = formals.iter().all(|formal| formal.is_positional);
+    formals.extend(STENCIL_OPTIONS.map(|name| Formal {
+        name: name.into(),
+        is_positional,
+        is_required: false,
+        rank: None,
+        dtype: None,
+    }));
+    let mut matched = Matched::of(&kernel.name, &formals, &[], call);
+    for (name, value) in &matched.values {
+        let problem = match value {
+            Known::Absent if used.iter().any(|var| var.name == *name) => "is used, but is given None",
+            Known::Integers(sizes) if name == "domain" && sizes.len() != 3 => "needs a size for each of I, J and K",
+            _ => continue,
+        };
+        matched.report.push(mismatch(name, call.span, problem.to_owned()));
+    }
+    matched.with(|matched| {
         let arguments = matched.known(|name| used.iter().any(|var| var.name == name));
         let fields = used.iter().filter(|var| var.role == Role::Field).map(|var| &var.name);
         let launch = geometry(matched, fields.collect()).filter(|_| kernel.gaps.is_empty());
@@ -186,8 +206,12 @@ fn geometry(Matched { call, values, .. }: &Matched<'_>, fields: Vec<&Name>) -> O
     let triple = |value: &Known| {
         if let Known::Integers(numbers) = value { <[i64; 3]>::try_from(&numbers[..]).ok() } else { None }
     };
+    let option = |name: &str| {
+        let given = values.iter().find(|(own, _)| own == name).map(|(_, value)| *value);
+        given.or(call.is_open.then_some(&Known::Unknown)).filter(|value| **value != Known::Absent)
+    };
     let (mut origin, mut origins) = (None, Vec::new());
-    match call.keyword("origin") {
+    match option("origin") {
         None => {}
         Some(Known::Table(entries)) => {
             for (name, value) in entries {
@@ -209,5 +233,5 @@ fn geometry(Matched { call, values, .. }: &Matched<'_>, fields: Vec<&Name>) -> O
             origins.push((name.to_string(), vec![0; 3]));
         }
     }
-    Some(Launch { domain: call.keyword("domain").and_then(triple), origin, origins, arguments: Vec::new() })
+    Some(Launch { domain: option("domain").and_then(triple), origin, origins, arguments: Vec::new() })
 }

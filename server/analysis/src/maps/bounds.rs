@@ -1,6 +1,6 @@
 //! Accesses that leave their array whatever the symbols are. One that only some sizes break is left to the launch.
 
-use haloscope_ir::exact::{Expr, ExprKind, Form, Frame, Routine, Sum, Use};
+use haloscope_ir::exact::{CountedRange, Expr, ExprKind, Form, Frame, Routine, Sum, Use};
 use haloscope_ir::{BinaryOp, DType, Diagnostic, UnaryOp, VarId};
 
 use crate::loops::linear::{Atom, Linear, can_hold, implies};
@@ -8,6 +8,7 @@ use crate::rules::OUT_OF_BOUNDS;
 
 /// No program is meant only for sizes at which a loop over them has fewer iterations.
 const USUAL_TRIPS: i64 = 4;
+const MAX_CORNERS: usize = 16;
 
 /// What is taken to hold of the launch values.
 #[derive(Clone, Default)]
@@ -41,7 +42,9 @@ impl Assumptions {
 
     fn assume(&mut self, not_negative: &Expr) {
         let condition = self.linear(not_negative);
-        self.conditions.push(condition);
+        if !self.conditions.contains(&condition) {
+            self.conditions.push(condition);
+        }
     }
 
     fn imply(&mut self, not_negative: &Expr) -> bool {
@@ -75,70 +78,104 @@ fn inequalities(condition: &Expr, holds: bool) -> Option<Vec<Expr>> {
     }
 }
 
-/// The iteration at which a value is greatest.
+/// An iteration at which a value may be greatest.
+#[derive(Clone)]
 struct Corner {
     value: Expr,
-    /// Each counter with its value there, innermost first.
+    /// Each counter that the value depends on with its own there, innermost first.
     counters: Vec<(VarId, Expr)>,
-    /// That iteration runs if none of these is negative.
+    /// That iteration runs if none of these is negative, and the guards hold.
     needs: Vec<Expr>,
+    guards: Vec<Expr>,
 }
 
-fn corner(own: &Use, mut value: Expr) -> Option<Corner> {
-    let (mut guards, mut needs, mut counters) = (Vec::<Expr>::new(), Vec::<Expr>::new(), Vec::new());
+fn factor_of(value: &Expr, counter: VarId) -> i64 {
+    Sum::of(value.clone()).terms.into_iter().find(|(term, _)| *term == Expr::counter(counter)).map_or(0, |term| term.1)
+}
+
+/// Inequalities that make a guard hold. Of the two ways to differ, the left side is taken to be the greater.
+fn sufficient(guard: &Expr) -> Option<Vec<Expr>> {
+    match &guard.kind {
+        ExprKind::Binary(BinaryOp::NotEqual, left, right)
+            if guard.as_truth().is_none() && left.dtype == DType::Int64 =>
+        {
+            Some(vec![Expr::clone(left) - Expr::clone(right) - 1])
+        }
+        _ => inequalities(guard, true),
+    }
+}
+
+impl Corner {
+    /// At the end of a loop, and wherever a guard or an inner loop cuts it short.
+    fn along(self, range: &CountedRange) -> Vec<Corner> {
+        let (counter, factor) = (Expr::counter(range.counter), factor_of(&self.value, range.counter));
+        let needs =
+            [vec![range.end.clone() - counter.clone() - 1, counter.clone() - range.first.clone()], self.needs.clone()]
+                .concat();
+        let limit = |need: &Expr| {
+            let own = factor_of(need, range.counter);
+            (own.unsigned_abs() == 1 && own * factor.signum() <= 0).then(|| counter.clone() - need.clone() * own)
+        };
+        let mut limits: Vec<_> = needs.iter().filter_map(limit).filter(|at| !at.mentions(range.counter)).collect();
+        if factor == 0 && !self.needs.iter().chain(&self.guards).any(|own| own.mentions(range.counter)) {
+            limits.truncate(1);
+        }
+        let at_limit = |at: Expr| {
+            let moved = |expr: &Expr| expr.substitute(&|var| (var == range.counter).then(|| at.clone()));
+            let needs = needs.iter().map(moved).filter(|need| need.as_integer().is_none_or(|room| room < 0)).collect();
+            let counters =
+                self.counters.iter().cloned().chain((factor != 0).then(|| (range.counter, at.clone()))).collect();
+            Corner { value: moved(&self.value), counters, needs, guards: self.guards.iter().map(moved).collect() }
+        };
+        limits.into_iter().map(at_limit).collect()
+    }
+}
+
+fn corners(own: &Use, value: Expr) -> Vec<Corner> {
+    let mut corners = vec![Corner { value, counters: Vec::new(), needs: Vec::new(), guards: Vec::new() }];
     let mut is_under_data = false;
     for frame in own.context.iter().rev() {
         match frame {
-            Frame::Unsure => return None,
+            Frame::Unsure => return Vec::new(),
             Frame::Guard(condition) if condition.is_settled() => {}
-            Frame::Guard(condition) if condition.is_pure() => guards.push(condition.clone()),
+            Frame::Guard(condition) if condition.is_pure() => {
+                corners.iter_mut().for_each(|corner| match sufficient(condition) {
+                    Some(needs) => corner.needs.extend(needs),
+                    None => corner.guards.push(condition.clone()),
+                })
+            }
             Frame::Guard(_) => is_under_data = true,
             Frame::Loop(range) => {
-                let counter = Expr::counter(range.counter);
-                let factor = Sum::of(value.clone())
-                    .terms
-                    .into_iter()
-                    .find(|(term, _)| *term == counter)
-                    .map_or(0, |term| term.1);
                 let is_known = range.first.is_pure() && range.end.is_pure();
-                // A test of the data inside the loop may be what keeps its last iteration in range.
-                if value.mentions(range.counter) && (is_under_data || !is_known) {
-                    return None;
-                }
                 is_under_data |= !is_known;
-                let at = if factor < 0 { range.first.clone() } else { range.end.clone() - 1 };
-                let moved = |expr: &Expr| expr.substitute(&|var| (var == range.counter).then(|| at.clone()));
-                (value, guards, needs) =
-                    (moved(&value), guards.iter().map(moved).collect(), needs.iter().map(moved).collect());
-                needs.extend(is_known.then(|| range.end.clone() - range.first.clone() - 1));
-                counters.extend((factor != 0).then_some((range.counter, at)));
+                // A test of the data inside the loop may be what keeps its last iteration in range.
+                corners.retain(|corner| !is_under_data || !corner.value.mentions(range.counter));
+                if is_known {
+                    corners = corners.into_iter().flat_map(|corner| corner.along(range)).take(MAX_CORNERS).collect();
+                }
             }
         }
     }
-    let is_not_equal = |guard: &Expr| match &guard.kind {
-        ExprKind::Binary(BinaryOp::NotEqual, left, right) => {
-            inequalities(&Expr::clone(left).binary(BinaryOp::Greater, Expr::clone(right)), true)
-        }
-        _ => None,
+    let settled = |mut corner: Corner| {
+        corner.needs.extend(corner.guards.iter().map(sufficient).collect::<Option<Vec<_>>>()?.concat());
+        (corner.value.is_settled() && corner.needs.iter().all(Expr::is_settled)).then_some(corner)
     };
-    needs.extend(
-        guards
-            .iter()
-            .map(|guard| inequalities(guard, true).or_else(|| is_not_equal(guard)))
-            .collect::<Option<Vec<_>>>()?
-            .concat(),
-    );
-    (value.is_settled() && needs.iter().all(Expr::is_settled)).then_some(Corner { value, counters, needs })
+    corners.into_iter().filter_map(settled).collect()
 }
 
-/// No argument is empty, each loop over the sizes has at least so many iterations, and the tests of the sizes hold.
-fn assumptions(routine: &Routine, own: &Use, trips: i64) -> Option<Assumptions> {
+fn no_argument_is_empty(routine: &Routine) -> Assumptions {
     let mut assumed = Assumptions::default();
     for argument in &routine.arguments {
         if let Form::Array { array, .. } = argument.form {
             routine[array].dimensions().iter().for_each(|bounds| assumed.assume(&(bounds.extent() - 1)));
         }
     }
+    assumed
+}
+
+/// Adds that each loop over the sizes has at least so many iterations, and that the tests of the sizes hold.
+fn assumptions(general: &Assumptions, own: &Use, trips: i64) -> Option<Assumptions> {
+    let mut assumed = general.clone();
     for frame in own.context.iter() {
         match frame {
             Frame::Loop(range) => {
@@ -153,24 +190,33 @@ fn assumptions(routine: &Routine, own: &Use, trips: i64) -> Option<Assumptions> 
             _ => {}
         }
     }
-    can_hold(assumed.conditions.clone()).then_some(assumed)
+    // A loop that only a negative size would enter says nothing of the sizes that occur.
+    let not_negative = (0..assumed.atoms.len() as Atom).map(Linear::atom);
+    can_hold(assumed.conditions.iter().cloned().chain(not_negative).collect()).then_some(assumed)
 }
 
-pub(super) fn overrun(routine: &Routine, own: &Use) -> Option<Diagnostic> {
+pub(super) fn overruns(routine: &Routine, uses: &[Use]) -> impl Iterator<Item = Diagnostic> {
+    let general = no_argument_is_empty(routine);
+    uses.iter().filter_map(move |own| overrun(routine, &general, own))
+}
+
+fn overrun(routine: &Routine, general: &Assumptions, own: &Use) -> Option<Diagnostic> {
     let array = &routine[own.var];
     let sides =
         own.subscripts.as_ref()?.iter().zip(array.dimensions()).enumerate().flat_map(|pair| [(pair, 1), (pair, -1)]);
-    let mut sides = sides.filter(|((_, (index, bounds)), _)| index.is_pure() && bounds.upper.is_settled());
-    sides.find_map(|((dimension, (index, bounds)), sign)| {
-        let Corner { value, counters, needs } = corner(own, index.clone() * sign)?;
+    let sides = sides.filter(|((_, (index, bounds)), _)| index.is_pure() && bounds.upper.is_settled());
+    let mut extremes = sides.flat_map(|((dimension, (index, bounds)), sign)| {
+        corners(own, index.clone() * sign).into_iter().map(move |corner| (dimension, bounds, sign, corner))
+    });
+    extremes.find_map(|(dimension, bounds, sign, Corner { value, counters, needs, .. })| {
         let excess = value.clone() - (if sign > 0 { &bounds.upper } else { &bounds.lower }).clone() * sign - 1;
         if excess.as_integer().is_some_and(|excess| excess < 0) {
             return None;
         }
         // A loop over one size may be meant to be short where the array has another.
         let is_one_size = value.any(&|part| part.var().is_some_and(|var| bounds.upper.mentions(var)));
-        let mut usual = assumptions(routine, own, USUAL_TRIPS)?;
-        let is_outside = if is_one_size { usual.imply(&excess) } else { assumptions(routine, own, 1)?.imply(&excess) };
+        let mut usual = assumptions(general, own, USUAL_TRIPS)?;
+        let is_outside = if is_one_size { usual.imply(&excess) } else { assumptions(general, own, 1)?.imply(&excess) };
         if !is_outside || !needs.iter().all(|need| usual.imply(need)) {
             return None;
         }

@@ -14,7 +14,7 @@ pub struct Summary {
 }
 
 pub fn summarize(routine: &Routine, uses: &[Use], var: VarId) -> Summary {
-    let own = || uses.iter().filter(|own| own.var == var);
+    let own = || uses.iter().filter(|own| own.var == var && !matches!(own.kind, UseKind::Passed));
     let access = match (own().any(|own| own.kind.reads()), own().any(|own| own.kind.writes())) {
         (false, false) => AccessKind::None,
         (true, false) => AccessKind::Read,

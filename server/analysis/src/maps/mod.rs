@@ -10,6 +10,5 @@ use haloscope_ir::exact::{Routine, Use};
 pub use facts::{Summary, summarize};
 
 pub fn check(routine: &Routine, uses: &[Use]) -> Vec<Diagnostic> {
-    let overruns = uses.iter().filter_map(|own| bounds::overrun(routine, own));
-    overruns.chain(races::find(routine, uses)).collect()
+    bounds::overruns(routine, uses).chain(races::find(routine, uses)).collect()
 }

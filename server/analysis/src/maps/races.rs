@@ -3,8 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::exact::{CountedRange, Expr, ExprKind, Frame, Routine, Sum, Use, UseKind};
-use haloscope_ir::{BinaryOp, Diagnostic, Scalar, VarId};
+use haloscope_ir::{BinaryOp, Diagnostic, Scalar, UnaryOp, VarId};
 use rustc_hash::FxHashMap;
 
 use crate::rules::DATA_RACE;
@@ -61,7 +62,7 @@ pub(super) fn find(routine: &Routine, uses: &[Use]) -> Vec<Diagnostic> {
 
 fn is_candidate(own: &Use) -> bool {
     own.subscripts.as_ref().is_some_and(|subscripts| subscripts.iter().all(Expr::is_pure))
-        && !matches!(own.kind, UseKind::Range { .. })
+        && !matches!(own.kind, UseKind::Range { .. } | UseKind::Passed)
         && own.ranges().any(|range| shares(range, own.var))
         && !own.context.iter().any(|frame| matches!(frame, Frame::Unsure))
 }
@@ -70,11 +71,26 @@ fn shares(range: &CountedRange, var: VarId) -> bool {
     range.parallel.is_some() && var < range.counter
 }
 
-/// Whether a test of the data inside the map decides if the access happens.
-fn depends_on_data(own: &Use) -> bool {
-    let mut inside =
-        own.context.iter().skip_while(|frame| !matches!(frame, Frame::Loop(range) if shares(range, own.var)));
-    inside.any(|frame| matches!(frame, Frame::Guard(condition) if !condition.is_pure()))
+/// The tests of the data inside the map that decide if an access happens.
+fn data_guards(own: &Use) -> Vec<&Expr> {
+    let inside = own.context.iter().skip_while(|frame| !matches!(frame, Frame::Loop(range) if shares(range, own.var)));
+    inside
+        .filter_map(|frame| if let Frame::Guard(condition) = frame { Some(condition) } else { None })
+        .filter(|own| !own.is_pure())
+        .collect()
+}
+
+/// A test of the data may pick one iteration alone, as in a search. One that adds to a cell, or that has the write in
+/// both of its arms, is not of that kind.
+fn may_both_happen(write: &Use, other: &Use) -> bool {
+    let is_same_cell = write.subscripts == other.subscripts;
+    let is_fixed_cell = write.subscripts.iter().flatten().all(Expr::is_settled);
+    match (&data_guards(write)[..], &data_guards(other)[..], &write.kind) {
+        ([], ..) | (_, [], _) => true,
+        ([one], [two], _) if is_same_cell && **two == (*one).clone().unary(UnaryOp::Not) => true,
+        (.., UseKind::Write { value: Some(value), .. }) => is_same_cell && is_fixed_cell && value.mentions(write.var),
+        _ => false,
+    }
 }
 
 /// Whether two accesses can only meet in the same iteration of the loop at `depth`, given that they do in those outside it.
@@ -90,6 +106,7 @@ fn is_pinned(pair: [&Use; 2], common: &[&CountedRange], depth: usize) -> bool {
 
 impl Search<'_> {
     fn race(&mut self, write: &Use, other: &Use, is_later: bool) -> Option<Diagnostic> {
+        checkpoint();
         let common: Vec<_> = write
             .ranges()
             .zip(other.ranges())
@@ -104,7 +121,7 @@ impl Search<'_> {
         };
         let may_meet = (0..common.len())
             .any(|depth| shares(common[depth], write.var) && !is_pinned([write, other], &common, depth));
-        if is_harmless || !may_meet || depends_on_data(write) && depends_on_data(other) {
+        if is_harmless || !may_meet || !may_both_happen(write, other) {
             return None;
         }
         let inputs = same_value_inputs(write, other, is_later);

@@ -1,6 +1,7 @@
 //! `run`: the parent that watches, and the worker that does it.
 
 use std::io;
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -178,6 +179,18 @@ impl<'a> Subject<'a> {
 
     fn run(&self) -> Outcome {
         let mut options = options(self.args)?;
+        if let Source::Program(program) = &self.source {
+            // No other language has a number beyond int64, which would otherwise be read as a float.
+            for ((name, input), (_, text)) in options.inputs.iter_mut().zip(&self.args.args) {
+                let is_unsigned = program.parameters.iter().any(|own| own.name == *name && own.dtype == Some("uint64"));
+                text.trim()
+                    .parse::<u64>()
+                    .into_iter()
+                    .filter(|_| is_unsigned)
+                    .for_each(|own| *input = Input::Scalar(Scalar::Int(own as i64)));
+            }
+        }
+
         let (kernel, errors) = within_limits(self.analysis, self.args, || match self.source {
             Source::Stencil(variant) => (&variant.kernel, Analysis::errors(variant)),
             Source::Routine(routine, _) => (routine.kernel(), routine.errors()),
@@ -192,9 +205,10 @@ impl<'a> Subject<'a> {
             let source = within_limits(self.analysis, self.args, emit)?;
             source.map(|source| self.show_source(&source, options.executor))
         } else {
+            let roots = self.roots_to_keep()?;
             let setup = within_limits(self.analysis, self.args, || self.setup(&mut options))?;
             let report = setup.and_then(|setup| self.within_time(setup, options));
-            report.map(|report| self.write_outputs(&report).and_then(|()| self.show(&report)))
+            report.map(|report| self.write_outputs(&report, &roots).and_then(|()| self.show(&report)))
         };
         done.unwrap_or_else(|failure| match failure {
             Failure::Refused(diagnostics) => self.refuse(diagnostics),
@@ -218,13 +232,19 @@ impl<'a> Subject<'a> {
         })
     }
 
-    fn write_outputs(&self, report: &Report) -> Result<(), String> {
-        let Some(folder) = &self.args.out else { return Ok(()) };
-        let roots = targets::roots_around(std::slice::from_ref(&self.args.file), &self.args.shared)?;
-        writing::stream_all(report.output_files(), &roots)?;
+    fn write_outputs(&self, report: &Report, roots: &[PathBuf]) -> Result<(), String> {
+        writing::stream_all(report.output_files(), roots)?;
         // A kernel may write no array.
-        std::fs::create_dir_all(writing::follow(folder, &roots)?)
-            .map_err(|error| format!("cannot write {}: {error}", folder.display()))
+        self.args.out.iter().try_for_each(|folder| {
+            std::fs::create_dir_all(folder).map_err(|error| format!("cannot write {}: {error}", folder.display()))
+        })
+    }
+
+    /// Those of the workspace, if there are outputs. A link out of it is refused now, and not after a long run.
+    fn roots_to_keep(&self) -> Result<Vec<PathBuf>, String> {
+        let Some(folder) = &self.args.out else { return Ok(Vec::new()) };
+        let roots = targets::roots_around(std::slice::from_ref(&self.args.file), &self.args.shared)?;
+        writing::follow(folder, &roots).map(|_| roots)
     }
 
     fn findings(&self, diagnostics: Vec<Diagnostic>) -> Vec<Finding> {

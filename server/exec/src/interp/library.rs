@@ -22,6 +22,8 @@ pub(super) fn float_function(function: Intrinsic) -> fn(f64) -> f64 {
         Intrinsic::Exp => f64::exp,
         Intrinsic::Log => f64::ln,
         Intrinsic::Log10 => f64::log10,
+        Intrinsic::Log1p => f64::ln_1p,
+        Intrinsic::Expm1 => f64::exp_m1,
         Intrinsic::Gamma => libm::tgamma,
         Intrinsic::Erf => libm::erf,
         Intrinsic::Erfc => libm::erfc,

@@ -21,6 +21,8 @@ fn a_launch_is_held_against_the_program() {
         ("step(a, T=1)", "missing-argument: the parameter `edges`"),
         ("step(a, e, T=1, cuont=2)", "unknown-argument: `cuont`"),
         ("step(a, e, 1, 2, T=1)", "unknown-argument: 3 positional arguments"),
+        ("step(a, e, a=a, T=1)", "unknown-argument: given twice"),
+        ("step(np.array([1.0, 2, 3]), np.zeros(len(a)), T=1)", "shape-mismatch: needs the shape [4]"),
         ("step(a, a, T=1)", "shape-mismatch: needs the shape [7]"),
         ("step(a, np.ones(6), T=1, N=5)", "shape-mismatch: needs the shape [5]"),
         ("step(a.reshape(2, -1), e, T=1)", "shape-mismatch: 2 dimensions"),
@@ -66,6 +68,10 @@ def outer(x: dace.float64[M], y: dace.float64[M], z: dace.float32[M + 1]):
   # ^^^^^^^^^^ shape-mismatch: needs M + 1 elements in dimension 1, but is given M
     step(x, z)
   # ^^^^^^^^^^ dtype-mismatch
+    step(x[1:], y, y[:2])
+  # ^^^^^^^^^^^^^^^^^^^^^ shape-mismatch: `count` has 1 element, but is given 2
+    step(x[1:], y[1:M + 1])
+    #           ^^^^^^^^^^ out-of-bounds
     step(x)
   # ^^^^^^^ missing-argument
 "

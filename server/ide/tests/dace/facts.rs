@@ -11,6 +11,7 @@ fn accesses_follow_views_libraries_and_memlets() {
         ("np.subtract(a, b, out=a)", "read_write", "read"),
         ("np.matmul(m, a, b)", "read", "write"),
         ("b.fill(a.shape[0])", "none", "write"),
+        ("a[1:] >> b[:-1]", "read", "write"),
         ("a = b + 1", "write", "read"),
         ("b[a > 0] = 0", "read", "write"),
         ("dace.reduce(lambda x, y: x + y, a, b[0], identity=0)", "read", "write"),

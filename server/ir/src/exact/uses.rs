@@ -32,6 +32,8 @@ pub enum UseKind {
     Range {
         is_write: bool,
     },
+    /// A range that is handed to a callee, whose own accesses are listed too.
+    Passed,
 }
 
 #[derive(Clone, Debug)]
@@ -59,7 +61,7 @@ impl UseKind {
     }
 
     pub fn writes(&self) -> bool {
-        !matches!(self, UseKind::Read | UseKind::Range { is_write: false })
+        matches!(self, UseKind::Write { .. } | UseKind::Reduce(_) | UseKind::Range { is_write: true })
     }
 }
 

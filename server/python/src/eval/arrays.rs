@@ -88,6 +88,7 @@ pub(crate) fn dtype_name(value: &Value) -> Option<&'static str> {
         Value::DType { dtype, .. } => return Some(dtype.name()),
         Value::Library(path) if path == "builtins.complex" => "complex128",
         Value::Library(path) => path.rsplit('.').next()?,
+        Value::Str(name) if let Value::DType { dtype, .. } = super::library::attribute("numpy", name) => dtype.name(),
         Value::Str(name) => name,
         _ => return None,
     };
@@ -106,6 +107,21 @@ pub(super) fn shape(value: &Value) -> Option<Vec<Value>> {
     }
 }
 
+/// The shape and the type of nested lists of Python's numbers.
+fn listed(value: &Value) -> Option<(Vec<Value>, DType)> {
+    match value {
+        Value::Number(number, None) => Some((Vec::new(), number.natural_dtype())),
+        Value::Sequence(items) => {
+            let inner: Vec<_> = items.iter().map(listed).collect::<Option<_>>()?;
+            Some((
+                [&[Value::int(items.len() as i64)], &inner.first()?.0[..]].concat(),
+                inner.iter().map(|own| own.1).max()?,
+            ))
+        }
+        _ => None,
+    }
+}
+
 /// The functions of NumPy, of GT4Py's storages and of DaCe that make an array or a symbol.
 pub(super) fn call(path: &str, arguments: &Arguments) -> Option<Value> {
     let (library, name) = path.rsplit_once('.')?;
@@ -120,6 +136,9 @@ pub(super) fn call(path: &str, arguments: &Arguments) -> Option<Value> {
         Value::Number(number, own) => Some(own.unwrap_or(number.natural_dtype()).name()),
         _ => None,
     };
+    // A type such as `(float64, (3,))` adds dimensions of its own.
+    let array =
+        |shape: Option<Vec<Value>>, dtype: Option<&'static str>| array(shape.filter(|_| dtype.is_some()), dtype);
     Some(match (library, name) {
         ("dace" | "dace.symbolic", "symbol") => {
             let Value::Str(name) = arguments.get(Some(0), "name")? else { return None };
@@ -131,11 +150,25 @@ pub(super) fn call(path: &str, arguments: &Arguments) -> Option<Value> {
         }
         ("numpy", "full") => array(sized(0, "shape"), dtype(Some(2), filling())),
         ("gt4py.storage", "full") => array(sized(0, "shape"), dtype(Some(2), float)),
+        ("numpy", "array" | "asarray")
+            if let Some((shape, found)) = first.and_then(listed).filter(|(shape, _)| !shape.is_empty())
+                && arguments.get(None, "ndmin").is_none() =>
+        {
+            array(Some(shape), dtype(Some(1), Some(found.name())))
+        }
         ("numpy", "zeros_like" | "ones_like" | "empty_like" | "array" | "asarray" | "ascontiguousarray")
             if arguments.keywords.entries.iter().all(|(key, _)| *key == Value::Str("dtype".into())) =>
         {
             array(like?.shape.clone(), dtype(Some(1), like?.dtype))
         }
+        ("numpy", "eye" | "identity")
+            if let [size] = &arguments.positional[..]
+                && arguments.get(None, "M").is_none() =>
+        {
+            array(Some(vec![size.clone(); 2]), dtype(None, float))
+        }
+        ("numpy.random", "randint" | "integers") => array(Some(sized(2, "size")?), dtype(Some(3), Some("int64"))),
+        ("builtins", "len") => like?.shape.as_ref()?.first()?.clone(),
         ("numpy", "copy") => first.filter(|_| like.is_some())?.clone(),
         // Its default type has changed between releases.
         ("gt4py.storage", "from_array") => {
@@ -180,6 +213,7 @@ pub(super) fn method(own: &ArrayType, name: &str, arguments: &Arguments) -> Opti
 pub(super) fn attribute(own: &ArrayType, name: &str) -> Option<Value> {
     match name {
         "shape" => Some(Value::Sequence(own.shape.clone()?.into())),
+        "T" => Some(array(own.shape.clone().map(|shape| shape.into_iter().rev().collect()), own.dtype)),
         "dtype" => Some(super::library::attribute("numpy", own.dtype?)),
         _ => None,
     }

@@ -51,6 +51,12 @@ fn apply(op: Operator, left: &Value, right: &Value) -> Option<Value> {
         (Value::Sequence(a), Value::Sequence(b)) if op == ADD && a.len() + b.len() <= MAX_LENGTH => {
             Value::Sequence([&a[..], &b[..]].concat().into())
         }
+        (Value::Sequence(items), Value::Number(Scalar::Int(times), _))
+            if op == Operator::Shared(BinaryOp::Multiply) =>
+        {
+            let length = items.len().checked_mul(usize::try_from(*times).ok()?).filter(|&own| own <= MAX_LENGTH)?;
+            Value::Sequence(items.iter().cycle().take(length).cloned().collect())
+        }
         (Value::Dict(dict), _) if op == Operator::BitOr => {
             let mut dict = dict.clone();
             Rc::make_mut(&mut dict).update(right);

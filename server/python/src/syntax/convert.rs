@@ -223,7 +223,7 @@ impl<'a> Converter<'a> {
     }
 
     fn parameters(&mut self, list: Node<'a>, function: &mut Function) {
-        let mut kind = ParameterKind::Positional;
+        let (mut kind, mut names) = (ParameterKind::Positional, rustc_hash::FxHashSet::default());
         for node in self.children(list) {
             let item = match node.kind() {
                 "(" | ")" => continue,
@@ -252,7 +252,7 @@ impl<'a> Converter<'a> {
                 default: node.child_by_field_name("value").map(|value| self.expr(value)),
             };
             let follows_default = function.parameters.last().is_some_and(|last| last.default.is_some());
-            if function.parameters.iter().any(|other| other.name == parameter.name) {
+            if !names.insert(parameter.name.clone()) {
                 self.error(name_node, "this parameter is already in the list");
             } else if parameter.kind == ParameterKind::Positional && parameter.default.is_none() && follows_default {
                 self.error(name_node, "a parameter with no default follows one that has a default");
@@ -297,7 +297,10 @@ impl<'a> Converter<'a> {
         let other = || ExprKind::Other(Vec::new());
         Some(match node.kind() {
             "identifier" => ExprKind::Name(self.text(node).into()),
-            "integer" => integer(self.text(node)).map_or_else(other, ExprKind::Number),
+            "integer" => integer(self.text(node))
+                .and_then(|own| own.try_into().ok())
+                .map(Scalar::Int)
+                .map_or_else(other, ExprKind::Number),
             "float" => self.text(node).replace('_', "").parse().map(Scalar::Float).map_or(other(), ExprKind::Number),
             "true" => ExprKind::Number(Scalar::Bool(true)),
             "false" => ExprKind::Number(Scalar::Bool(false)),
@@ -482,12 +485,12 @@ fn operator(symbol: &str) -> Operator {
     })
 }
 
-fn integer(text: &str) -> Option<Scalar> {
+pub(crate) fn integer(text: &str) -> Option<i128> {
     let digits = text.replace('_', "").to_ascii_lowercase();
     let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)];
     let found = prefixed.into_iter().find_map(|(prefix, radix)| Some((digits.strip_prefix(prefix)?, radix)));
     let (digits, radix) = found.unwrap_or((&digits, 10));
-    i64::from_str_radix(digits, radix).ok().map(Scalar::Int)
+    i128::from_str_radix(digits, radix).ok()
 }
 
 /// The value of a string that needs no interpolation or unescaping.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use haloscope_ir::{BinaryOp, Name, Scalar};
 
-pub(crate) use convert::MAX_DEPTH;
+pub(crate) use convert::{MAX_DEPTH, integer};
 pub(crate) use tree::{Pieces, Tree};
 
 pub type ExprRef = Arc<Expr>;

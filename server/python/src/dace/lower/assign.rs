@@ -1,6 +1,6 @@
 //! Assignments. An array on the right is read in full before any element on the left is written.
 
-use haloscope_ir::exact::{Expr, ExprKind, Form, Stmt, UseKind};
+use haloscope_ir::exact::{Expr, ExprKind, Form, Frame, Stmt, UseKind};
 use haloscope_ir::launch_rules::SHAPE_MISMATCH;
 use haloscope_ir::{BinaryOp, DType, Name, Span, VarId};
 
@@ -18,7 +18,15 @@ impl Lowering<'_, '_> {
     pub(super) fn put(&mut self, target: &View, indices: &[Expr], value: Expr) {
         let (value, inputs) = (value.cast(target.dtype), self.inputs_of(&target.element(indices)));
         if !self.is_parameter(target.var) {
-            let inputs = &inputs | &self.inputs_of(&value);
+            let guards = self
+                .frames
+                .iter()
+                .filter_map(|frame| if let Frame::Guard(condition) = frame { Some(condition) } else { None });
+            let mut inputs = guards.chain([&value]).fold(inputs, |inputs, own| &inputs | &self.inputs_of(own));
+            // The counters of finished loops would pile up along a chain of arrays.
+            if !indices.is_empty() {
+                inputs = &inputs & &self.counters();
+            }
             self.inputs.entry(target.var).or_default().extend(inputs);
         }
         self.block.push(match target.is_scalar_variable() {
@@ -105,9 +113,20 @@ impl Lowering<'_, '_> {
     }
 
     fn is_mask(&self, index: &syntax::Expr) -> bool {
-        let named = index.name().and_then(|name| self.current().names.get(name));
-        matches!(index.kind, syntax::ExprKind::Compare(..))
-            || named.is_some_and(|own| own.value.dtype() == Some(DType::Bool))
+        match &index.kind {
+            syntax::ExprKind::Compare(..) => true,
+            syntax::ExprKind::Name(name) => {
+                self.current().names.get(name).is_some_and(|own| own.value.dtype() == Some(DType::Bool))
+            }
+            syntax::ExprKind::Unary(syntax::Prefix::Invert, inner) => self.is_mask(inner),
+            syntax::ExprKind::Binary(Operator::BitAnd | Operator::BitOr | Operator::BitXor, left, right) => {
+                self.is_mask(left) && self.is_mask(right)
+            }
+            syntax::ExprKind::Call(callee, _) => callee.last_name().is_some_and(|name| {
+                name.starts_with("logical_") || ["isnan", "isinf", "isfinite"].contains(&name.as_str())
+            }),
+            _ => false,
+        }
     }
 
     pub(super) fn assign_name(&mut self, name: &Name, value: Val, span: Span) {
@@ -161,7 +180,9 @@ impl Lowering<'_, '_> {
         let is_single = |shape: &[Extent]| shape.iter().all(Extent::is_one);
         self.is_parameter(variable.var)
             || is_single(&variable.shape()) && is_single(&shape)
-            || variable.axes.len() == shape.len() && variable.shape().into_iter().zip(&shape).all(is_same)
+            || value.dtype() == Some(variable.dtype)
+                && variable.axes.len() == shape.len()
+                && variable.shape().into_iter().zip(&shape).all(is_same)
     }
 
     pub(super) fn store_where(&mut self, target: &View, op: Option<Operator>, value: Val, mask: Val) {

@@ -44,10 +44,7 @@ pub(super) fn operator(name: &str) -> Option<Operator> {
 /// After so many operands, a function takes its `out`.
 pub(super) fn operand_count(name: &str) -> Option<usize> {
     let sample = Tensor::scalar(0.into());
-    let others = ["log1p", "expm1", "conj", "conjugate", "signbit"];
-    (of_one(name, sample.element.clone()).is_some() || others.contains(&name))
-        .then_some(1)
-        .or(of_two(name, &sample, &sample).map(|_| 2))
+    of_one(name, sample.element.clone()).map(|_| 1).or(of_two(name, &sample, &sample).map(|_| 2))
 }
 
 fn of_one(name: &str, value: Expr) -> Option<Expr> {
@@ -62,7 +59,12 @@ fn of_one(name: &str, value: Expr) -> Option<Expr> {
     };
     Some(match name {
         "negative" => apply_prefix(Prefix::Minus, value)?,
-        "positive" => value,
+        "positive" | "conj" | "conjugate" => value,
+        "log1p" => value.cast(real).intrinsic(Intrinsic::Log1p),
+        "expm1" => value.cast(real).intrinsic(Intrinsic::Expm1),
+        "signbit" => {
+            number(1.0, real).function(Function::CopySign, value.cast(real)).binary(BinaryOp::Less, number(0.0, real))
+        }
         "logical_not" => apply_prefix(Prefix::Not, value)?,
         "invert" | "bitwise_not" => apply_prefix(Prefix::Invert, value)?,
         "square" => value.clone().binary(BinaryOp::Multiply, value),
@@ -99,6 +101,19 @@ fn of_two(name: &str, left: &Tensor, right: &Tensor) -> Option<Expr> {
         "logical_xor" => {
             let [left, right] = both(DType::Bool).map(Tensor::scalar);
             apply(Operator::BitXor, &left, &right)
+        }
+        "float_power" => {
+            let [left, right] = both(DType::Float64);
+            Some(left.binary(BinaryOp::Power, right))
+        }
+        "heaviside" => {
+            let [value, at_zero] = both(real_type(common));
+            let [zero, one] = [0, 1].map(|own| Expr::number(own, value.dtype));
+            let is = |op| value.clone().binary(op, zero.clone());
+            Some(
+                is(BinaryOp::Equal)
+                    .select(at_zero, is(BinaryOp::Less).select(zero.clone(), is(BinaryOp::Greater).select(one, value))),
+            )
         }
         // These pass over a NaN.
         "fmin" | "fmax" => {
@@ -187,9 +202,7 @@ impl Lowering<'_, '_> {
             // Their second argument is no `out`.
             (_, "round" | "log", 2) if library != "numpy" || name == "round" => return None,
             (_, _, given) => match operand_count(name).filter(|&count| (count..=count + 1).contains(&given))? {
-                1 if of_one(name, 0.into()).is_some() => {
-                    (self.combine([operand(0)?], span, |[own]| of_one(name, own.element.clone())), 1)
-                }
+                1 => (self.combine([operand(0)?], span, |[own]| of_one(name, own.element.clone())), 1),
                 2 => (self.combine([operand(0)?, operand(1)?], span, |[left, right]| of_two(name, left, right)), 2),
                 _ => return None,
             },

@@ -1,10 +1,10 @@
 //! Expressions, by their syntax.
 
 use haloscope_ir::exact::{Expr, Frame};
-use haloscope_ir::{BinaryOp, DType, Name, Span};
+use haloscope_ir::{BinaryOp, DType, Name, Scalar, Span};
 
 use super::Lowering;
-use super::operators::{apply, apply_prefix, common_type};
+use super::operators::{apply, apply_prefix, common_type, whole};
 use super::value::{Tensor, Val};
 use crate::eval::Value;
 use crate::syntax::{self, ExprKind, ExprRef, Operator};
@@ -18,6 +18,13 @@ impl Lowering<'_, '_> {
         match &expr.kind {
             ExprKind::Name(name) if let Some(value) = self.local(name, span) => value,
             _ if expr.first_name().is_some_and(|root| !self.current().names.contains_key(root)) => self.global(expr),
+            _ if let Some(whole) = self.whole_number(expr) => {
+                Val::Tensor(Tensor::weak(match (i64::try_from(whole), u64::try_from(whole)) {
+                    (Ok(signed), _) => signed.into(),
+                    (_, Ok(unsigned)) => Expr::number(unsigned as i64, DType::UInt64),
+                    _ => Expr::constant(Scalar::Float(whole as f64), DType::Float64),
+                }))
+            }
             ExprKind::Number(number) => self.constant(Value::Number(*number, None), span),
             ExprKind::Str(text) => Val::Static(Value::Str(text.clone())),
             ExprKind::None => Val::Static(Value::None),
@@ -62,6 +69,18 @@ impl Lowering<'_, '_> {
                 Val::Tuple(self.operands(items))
             }
             _ => self.opaque(expr),
+        }
+    }
+
+    /// Arithmetic on literals, which may lie beyond int64 as `2**64 - 1` does.
+    fn whole_number(&self, expr: &syntax::Expr) -> Option<i128> {
+        match &expr.kind {
+            ExprKind::Number(Scalar::Int(number)) => Some((*number).into()),
+            ExprKind::Other(parts) if parts.is_empty() => syntax::integer(self.text(&expr.range)),
+            ExprKind::Binary(op, left, right) => {
+                self.whole_number(right).and_then(|right| whole(*op, self.whole_number(left)?, right))
+            }
+            _ => None,
         }
     }
 

@@ -41,6 +41,15 @@ impl Lowering<'_, '_> {
         let (indices, fancy) = self.indices(index);
         match (object, indices) {
             (Val::Tuple(items), Some(indices)) if let Some(chosen) = pick(&items, &indices) => chosen,
+            (Val::Tuple(items), Some(indices))
+                if !items.is_empty() && items.iter().all(|item| item.shape().is_some_and(|own| own.is_empty())) =>
+            {
+                let items: Vec<_> = items.into_iter().filter_map(|item| self.read(item, span)).collect();
+                let dtype = items.iter().map(|item| item.element.dtype).max().unwrap_or(DType::Int64);
+                let table = self.allocate(dtype, &[Extent::of((items.len() as i64).into())], span);
+                items.into_iter().zip(0..).for_each(|(item, at)| self.put(&table, &[at.into()], item.element));
+                self.index_view(table, indices)
+            }
             (Val::View(view), Some(indices)) => {
                 self.index_view(View { span: if view.reducer.is_some() { view.span } else { span }, ..view }, indices)
             }

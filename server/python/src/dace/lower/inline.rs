@@ -1,8 +1,8 @@
 //! Calls, and the inlining of those that go to other programs or to plain functions.
 
-use haloscope_ir::exact::{Expr, ExprKind, Sum};
+use haloscope_ir::exact::{Expr, ExprKind, Sum, UseKind};
 use haloscope_ir::launch_rules::{DTYPE_MISMATCH, MISSING_ARGUMENT, SHAPE_MISMATCH};
-use haloscope_ir::{BinaryOp, Call, CallId, DType, GapKind, Name, Span, counted};
+use haloscope_ir::{BinaryOp, Call, CallId, DType, GapKind, Name, Span, VarId, counted};
 
 use super::Lowering;
 use super::operators::differ;
@@ -76,6 +76,12 @@ impl Lowering<'_, '_> {
         match (target, receiver, callee.last_name()) {
             _ if has_splat => self.unknown_call(&name, &arguments, None),
             (Value::Function(definition), ..) => self.inline(definition, &name, arguments),
+            (Value::DType { dtype, .. }, ..)
+                if let [Val::Static(Value::Str(text))] = &arguments.positional[..]
+                    && let Ok(number) = text.parse() =>
+            {
+                self.constant(Value::Number(haloscope_ir::Scalar::Float(number).cast(dtype), None), span)
+            }
             (Value::DType { dtype, is_builtin }, ..) if let [only] = &arguments.positional[..] => {
                 match self.converted(only.clone(), dtype, span) {
                     Val::Tensor(own) => {
@@ -136,12 +142,13 @@ impl Lowering<'_, '_> {
             return self.unknown_call(name, &arguments, None);
         }
         let file = &self.evaluator.module(definition.frame).file;
-        self.kernel.calls.push(Call {
+        std::sync::Arc::make_mut(&mut self.kernel.calls).push(Call {
             callee: function.name.clone(),
             span,
             definition: Some(file.span(function.name_range.clone())),
         });
         let (call, place) = (CallId(self.kernel.calls.len() as u32 - 1), self.evaluator.place_of(definition));
+        let first_local = VarId(self.routine.vars.len());
         self.activate(definition, Some(call));
         let mut positional = std::mem::take(&mut arguments.positional).into_iter();
         let mut passed = Vec::new();
@@ -174,13 +181,46 @@ impl Lowering<'_, '_> {
         let result = self.function_body();
         self.frames.truncate(frames);
         self.activations.pop();
-        result
+        self.detached(result, first_local, span)
+    }
+
+    /// A result is a value of its own, which no later write to an argument changes.
+    fn detached(&mut self, result: Val, first_local: VarId, span: Span) -> Val {
+        match result {
+            Val::Tuple(items) => {
+                Val::Tuple(items.into_iter().map(|item| self.detached(item, first_local, span)).collect())
+            }
+            Val::View(view) if view.var < first_local => {
+                let value = self.read(Val::View(view), span).map_or(Val::unknown(), Val::Tensor);
+                self.snapshot(value, span)
+            }
+            Val::Opaque(vars) => {
+                self.record_somewhere(&vars, UseKind::Read, span);
+                Val::unknown()
+            }
+            other => self.snapshot(other, span),
+        }
     }
 
     /// Binds a parameter of the function at hand: an array by reference, and a scalar by value.
     fn pass(&mut self, name: &Name, declared: Option<&Declared>, value: Val, span: Span) -> Val {
         let rank = declared.map(|own| own.shape.as_ref().map_or(0, Vec::len));
         let is_scalar = rank.unwrap_or_else(|| value.shape().map_or(1, |shape| shape.len())) == 0;
+        if let Val::View(view) = &value
+            && !is_scalar
+        {
+            self.record(view, UseKind::Passed);
+        }
+        // DaCe reshapes an array of another rank, so only one that has another number of elements is wrong.
+        if let Some((own, shape)) = declared.zip(value.shape()).filter(|(_, shape)| Some(shape.len()) != rank) {
+            let product = |size: i64, length: Option<i64>| size.checked_mul(length?);
+            let needed = own.shape.iter().flatten().map(Value::as_int).try_fold(1, product);
+            let found = shape.iter().map(|extent| extent.length.as_integer()).try_fold(1, product);
+            if let Some((needed, found)) = needed.zip(found).filter(|(needed, found)| needed != found) {
+                let message = format!("`{name}` has {}, but is given {found}", counted(needed, "element"));
+                self.report(SHAPE_MISMATCH.at(span, message).about(name.clone()));
+            }
+        }
         let value = match value {
             Val::Tensor(_) | Val::View(_) if is_scalar => match self.scalar(value, span) {
                 Some(mut scalar) => {

@@ -3,11 +3,15 @@
 use haloscope_ir::exact::{self, CountedRange, Expr, ExprKind, Frame, Loop, Mode, Requirement, Sum};
 use haloscope_ir::launch_rules::INVALID_RANGE;
 use haloscope_ir::{BinaryOp, DType, Name, Span};
+use haloscope_source::words;
 
 use super::Lowering;
 use super::index::count;
 use super::value::{Tensor, Val};
 use crate::syntax::{self, ArgumentKind, ExprRef, Operator, Stmt, StmtKind};
+
+/// No program is meant only for smaller arrays.
+const USUAL_SIZE: i64 = 4;
 
 /// The values that one index takes.
 pub(super) struct Steps {
@@ -23,13 +27,27 @@ fn may_end_early(body: &[Stmt]) -> bool {
     found
 }
 
+fn leaves_loop(body: &[Stmt]) -> bool {
+    let mut found = false;
+    syntax::walk(body, &mut |statement| found |= matches!(statement.kind, StmtKind::Break | StmtKind::Continue));
+    found
+}
+
 impl Lowering<'_, '_> {
     pub(super) fn for_loop(&mut self, target: &ExprRef, iterable: &ExprRef, body: &[Stmt], span: Span) {
         let names: Option<Vec<_>> = target.elements().iter().map(|own| own.name().cloned()).collect();
+        let parallel = self.parallelism(iterable, &iterable.range);
+        let iterable = if let syntax::ExprKind::Binary(Operator::MatrixMultiply, map, _) = &iterable.kind {
+            map
+        } else {
+            iterable
+        };
         match (&iterable.kind, &names) {
-            // With a kind of schedule, or with a hint to unroll.
-            (syntax::ExprKind::Binary(Operator::MatrixMultiply, inner, _), _) => {
-                self.for_loop(target, inner, body, span)
+            (syntax::ExprKind::Tuple(items) | syntax::ExprKind::List(items), _) if !leaves_loop(body) => {
+                for item in self.operands(items).into_iter().map(|item| self.snapshot(item, span)).collect::<Vec<_>>() {
+                    self.bind_items(target, item);
+                    self.statements(body);
+                }
             }
             (syntax::ExprKind::Call(_, arguments), _)
                 if let [only] = &arguments[..]
@@ -46,7 +64,7 @@ impl Lowering<'_, '_> {
                     .zip(ranges.elements())
                     .map(|(name, range)| self.map_range(name, range))
                     .collect();
-                self.map(ranges, self.span(&iterable.range), &mut |this| this.loop_body(body, None));
+                self.map(ranges, parallel, &mut |this| this.loop_body(body, None));
             }
             (_, Some(names)) if let ([name], Some(parts)) = (&names[..], self.range_call(iterable)) => {
                 let (exit, steps) =
@@ -69,6 +87,18 @@ impl Lowering<'_, '_> {
                 });
                 self.frames.pop();
             }
+        }
+    }
+
+    /// The place of a map, unless its schedule keeps its iterations in order.
+    pub(super) fn parallelism(&self, header: &syntax::Expr, place: &std::ops::Range<usize>) -> Option<Span> {
+        (!words::spells(self.text(&header.range), "Sequential")).then(|| self.span(place))
+    }
+
+    fn bind_items(&mut self, target: &ExprRef, item: Val) {
+        match target.name() {
+            Some(name) => self.bind(name, item, false),
+            None => self.assign(target, item),
         }
     }
 
@@ -122,11 +152,15 @@ impl Lowering<'_, '_> {
         let is_size = |(term, factor): &(Expr, i64)| {
             *factor > 0 && matches!(term.kind, ExprKind::Given(var) if self.sizes_an_array(var))
         };
-        // A call's own sizes, or a branch, may be what empties a loop on purpose.
-        let is_plain = self.activations.len() == 1 && self.frames.iter().all(|frame| matches!(frame, Frame::Loop(_)));
+        // A call's own sizes, or a test of the sizes, may be what empties a loop on purpose.
+        let tests_a_size = |frame: &Frame| matches!(frame, Frame::Guard(condition) if condition.is_settled());
+        let is_plain = self.activations.len() == 1 && !self.frames.iter().any(tests_a_size);
+        // Between a size and a greater number there may be padding to do.
+        let is_near_start = [first, end].iter().any(|bound| bound.as_integer().is_some_and(|own| own <= 1));
+        let size = if is_near_start { USUAL_SIZE } else { 1 };
         if is_plain
             && terms.iter().all(is_size)
-            && terms.iter().fold(constant, |least, term| least.saturating_add(term.1)) > 0
+            && terms.iter().fold(constant, |least, term| least.saturating_add(term.1.saturating_mul(size))) > 0
         {
             let [first, end] = [first, end].map(|bound| self.routine.spell(bound));
             let diagnostic = INVALID_RANGE.at(
@@ -152,23 +186,26 @@ impl Lowering<'_, '_> {
     }
 
     /// The names that a map binds end with it.
-    pub(super) fn map(&mut self, ranges: Vec<Steps>, span: Span, body: &mut dyn FnMut(&mut Self)) {
+    pub(super) fn map(&mut self, ranges: Vec<Steps>, parallel: Option<Span>, body: &mut dyn FnMut(&mut Self)) {
         fn nest<'a, 'e>(
             this: &mut Lowering<'a, 'e>,
             mut ranges: std::vec::IntoIter<Steps>,
-            span: Span,
+            parallel: Option<Span>,
             body: &mut dyn FnMut(&mut Lowering<'a, 'e>),
         ) {
             match ranges.next() {
                 Some(steps) => {
-                    this.counted(steps, Some(span), &mut |this| nest(this, std::mem::take(&mut ranges), span, body))
+                    this.counted(steps, parallel, &mut |this| nest(this, std::mem::take(&mut ranges), parallel, body))
                 }
                 None => body(this),
             }
         }
+        if ranges.first().is_some_and(|first| !self.allows_rank(ranges.len(), first.span)) {
+            return;
+        }
         ranges.iter().for_each(|steps| self.check_order(steps, true));
         let names = self.current().names.clone();
-        nest(self, ranges.into_iter(), span, body);
+        nest(self, ranges.into_iter(), parallel, body);
         let inner = std::mem::replace(&mut self.current_mut().names, names);
         for (name, binding) in inner {
             if self.outer_name(&name).is_none() {
@@ -213,7 +250,9 @@ impl Lowering<'_, '_> {
     fn loop_body(&mut self, body: &[Stmt], exit: Option<usize>) {
         let (next, frames) = (self.label(), self.frames.len());
         self.current_mut().loops.push([exit.unwrap_or(next), next]);
-        self.frames.extend(may_end_early(body).then_some(Frame::Unsure));
+        if may_end_early(body) {
+            self.may_have_left(self.kernel.span);
+        }
         let statements = self.nested(|this| this.statements(body));
         self.frames.truncate(frames);
         self.current_mut().loops.pop();

@@ -21,6 +21,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::exact::{Bounds, Expr, ExprKind, Frame, Loop, Mode, Refusal, Routine, Stmt, Use, Var};
 use haloscope_ir::{CallId, DType, Diagnostic, Gap, GapKind, Kernel, Name, Span, VarId};
 use rustc_hash::FxHashMap;
@@ -34,6 +35,8 @@ use crate::syntax::Function;
 
 /// The most statements and expressions that a program may have, with its calls inlined.
 const MAX_STEPS: usize = 200_000;
+/// As in NumPy.
+const MAX_RANK: usize = 64;
 
 /// A function whose body is being lowered.
 struct Activation {
@@ -163,6 +166,7 @@ impl Lowering<'_, '_> {
 
     /// Counts a step, and says whether the budget allows it.
     fn may_go_on(&mut self, span: Span) -> bool {
+        checkpoint();
         self.steps += 1;
         if self.steps == MAX_STEPS {
             let cause = format!("with its calls inlined, it has more than {MAX_STEPS} parts");
@@ -172,7 +176,19 @@ impl Lowering<'_, '_> {
         self.steps < MAX_STEPS
     }
 
+    /// Whether an array or a map may have so many dimensions. If not, nothing more is lowered.
+    fn allows_rank(&mut self, rank: usize, span: Span) -> bool {
+        if rank > MAX_RANK {
+            let cause = format!("an array or a map has more than {MAX_RANK} dimensions");
+            self.gap(GapKind::Limit, cause.as_str(), span, None);
+            self.refuse(span, cause);
+            self.steps = self.steps.max(MAX_STEPS);
+        }
+        rank <= MAX_RANK
+    }
+
     fn add_var(&mut self, name: impl Into<Name>, dtype: DType, bounds: Option<Vec<Bounds>>, span: Span) -> VarId {
+        checkpoint();
         self.routine.vars.push(Var { name: name.into(), span, dtype, bounds });
         VarId(self.routine.vars.len() - 1)
     }

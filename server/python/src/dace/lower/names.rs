@@ -155,7 +155,9 @@ impl Lowering<'_, '_> {
         let end = Place::end_of(self.evaluator.outside_classes(definition.frame));
         match (self.evaluator.resolve(start, expr), self.evaluator.resolve(end, expr)) {
             // A program is compiled when it is first called, with the numbers that the names hold by then.
+            (Some(Value::Number(early, _)), late @ Some(Value::Number(..))) if early.to_f64().is_nan() => late,
             (Some(early @ Value::Number(..)), Some(late)) => Some(early.either(late)),
+            (Some(Value::Unknown), late @ Some(_)) => late,
             (None, None) if expr.first_name().is_some_and(|root| IMPLICIT_MODULES.contains(&root.as_str())) => {
                 let dotted = self.text(&expr.range).to_owned();
                 Some(self.evaluator.import_dotted(end.frame, &dotted))

@@ -1,6 +1,6 @@
 //! Python's operators on scalars and arrays, with NumPy's types and broadcasting.
 
-use haloscope_ir::exact::{Expr, ExprKind, Function, Requirement, Stmt};
+use haloscope_ir::exact::{Expr, ExprKind, Function, Requirement, Stmt, Sum};
 use haloscope_ir::launch_rules::SHAPE_MISMATCH;
 use haloscope_ir::{BinaryOp, DType, Intrinsic, Span, UnaryOp};
 
@@ -88,6 +88,34 @@ fn shifted_right(value: Expr, by: Expr) -> Expr {
     logical(value.function(Function::BitXor, sign.clone())).function(Function::BitXor, sign).cast(dtype)
 }
 
+/// Whether an integer is spelt with something taken away.
+fn may_be_negative(value: &Expr) -> bool {
+    let Sum { terms, constant } = Sum::of(value.clone());
+    value.dtype == DType::Int64 && (constant < 0 || terms.iter().any(|term| term.1 < 0))
+}
+
+/// Python's integers have no limit, so such a result is better a float than wrapped around.
+fn overflows(op: Operator, left: &Expr, right: &Expr) -> bool {
+    let exact = left.as_integer().zip(right.as_integer()).map(|(left, right)| whole(op, left.into(), right.into()));
+    let grows = matches!(
+        op,
+        Operator::ShiftLeft
+            | Operator::Shared(BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Power)
+    );
+    grows && exact.is_some_and(|exact| exact.is_none_or(|exact| i64::try_from(exact).is_err()))
+}
+
+pub(super) fn whole(op: Operator, left: i128, right: i128) -> Option<i128> {
+    match op {
+        Operator::Shared(BinaryOp::Add) => left.checked_add(right),
+        Operator::Shared(BinaryOp::Subtract) => left.checked_sub(right),
+        Operator::Shared(BinaryOp::Multiply) => left.checked_mul(right),
+        Operator::Shared(BinaryOp::Power) => left.checked_pow(right.try_into().ok()?),
+        Operator::ShiftLeft => left.checked_mul(2i128.checked_pow(right.try_into().ok()?)?),
+        _ => None,
+    }
+}
+
 /// `None` where the types do not have the operator.
 pub(super) fn apply(op: Operator, left: &Tensor, right: &Tensor) -> Option<Expr> {
     use BinaryOp::*;
@@ -95,7 +123,8 @@ pub(super) fn apply(op: Operator, left: &Tensor, right: &Tensor) -> Option<Expr>
     let dtype = match op {
         Operator::Shared(Divide) => real_type(common),
         Operator::Shared(And | Or) => DType::Bool,
-        Operator::Shared(Power) if right.element.as_integer().is_some_and(|exponent| exponent < 0) => real_type(common),
+        Operator::Shared(Power) if right.is_weak && may_be_negative(&right.element) => real_type(common),
+        _ if left.is_weak && right.is_weak && overflows(op, &left.element, &right.element) => real_type(common),
         Operator::BitAnd | Operator::BitOr | Operator::BitXor => common,
         _ if common == DType::Bool => DType::Int64,
         _ => common,

@@ -159,6 +159,7 @@ impl Lowering<'_, '_> {
 
     fn array_parameter(&mut self, name: &Name, declared: &'static str, sizes: &[Value], span: Span) -> VarId {
         let (mut open, mut shape) = (Vec::new(), Vec::new());
+        let sizes = if self.allows_rank(sizes.len(), span) { sizes } else { &sizes[..1] };
         for size in sizes {
             let size = self.constant(size.clone(), span);
             let known = self.size(&size).filter(Expr::is_settled);

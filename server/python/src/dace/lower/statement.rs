@@ -8,7 +8,7 @@ use haloscope_source::words;
 use super::value::{Tensor, Val};
 use super::{Activation, Lowering};
 use crate::eval::{Value, dtype_name};
-use crate::syntax::{self, ExprKind, ExprRef, Stmt, StmtKind};
+use crate::syntax::{self, ExprKind, ExprRef, Operator, Stmt, StmtKind};
 
 impl Lowering<'_, '_> {
     /// Lowers the function at hand, and gives what it returns.
@@ -68,17 +68,30 @@ impl Lowering<'_, '_> {
             {
                 break;
             } else if !escapes(&self.block[emitted..]).is_empty() {
-                self.frames.push(Frame::Unsure);
+                self.may_have_left(span);
             }
         }
         self.frames.truncate(frames);
+    }
+
+    /// What follows may be skipped. In a map that can be what picks one iteration; elsewhere it is a test like any other.
+    pub(super) fn may_have_left(&mut self, span: Span) {
+        let frame = if self.is_in_map() { Frame::Unsure } else { Frame::Guard(self.unknown(DType::Bool, span)) };
+        self.frames.push(frame);
     }
 
     fn statement(&mut self, statement: &Stmt, span: Span) {
         match &statement.kind {
             StmtKind::Pass => {}
             StmtKind::Expr(_) if self.text(&statement.range).trim_start_matches('r').starts_with(['"', '\'']) => {}
-            StmtKind::Expr(expr) if self.is_memlet(expr) => {}
+            StmtKind::Expr(expr)
+                if let ExprKind::Binary(op @ (Operator::ShiftLeft | Operator::ShiftRight), left, right) =
+                    &expr.kind =>
+            {
+                if !self.current().is_in_tasklet {
+                    self.copy(if *op == Operator::ShiftRight { [left, right] } else { [right, left] }, span);
+                }
+            }
             StmtKind::Expr(expr) => _ = self.expression(expr),
             StmtKind::Assign { targets, annotation, value: Some(value) } => {
                 let value = self.expression(value);
@@ -86,7 +99,13 @@ impl Lowering<'_, '_> {
                 let value = if targets.len() > 1 { self.snapshot(value, span) } else { value };
                 targets.iter().for_each(|target| self.assign(target, value.clone()));
             }
-            StmtKind::Assign { value: None, .. } => {}
+            StmtKind::Assign { targets, annotation, value: None } => {
+                let zero = self.annotated(Val::Tensor(Tensor::weak(0.into())), annotation.as_ref(), span);
+                if let (Val::Tensor(zero @ Tensor { is_weak: false, .. }), Some(name)) = (zero, targets[0].name()) {
+                    let variable = self.variable(name, zero, span);
+                    self.bind(name, Val::View(variable), true);
+                }
+            }
             StmtKind::AugAssign { target, value } if let ExprKind::Binary(op, _, right) = &value.kind => {
                 let right = self.expression(right);
                 self.update(target, Some(*op), right);

@@ -39,14 +39,45 @@ fn root(expr: &syntax::Expr) -> Option<&Name> {
     }
 }
 
-fn is_assigned_in(statement: &Stmt, name: &Name) -> bool {
-    statement.targets().iter().flat_map(|target| target.elements()).any(|target| root(target) == Some(name))
+/// The data, the options and the subset of `data(options)[subset]`.
+fn parts(side: &ExprRef) -> (&ExprRef, &[Argument], Option<&ExprRef>) {
+    let (head, subset) = match &side.kind {
+        syntax::ExprKind::Subscript(head, subset) => (head, Some(subset)),
+        _ => (side, None),
+    };
+    match &head.kind {
+        syntax::ExprKind::Call(data, options) => (data, options, subset),
+        _ => (head, &[], subset),
+    }
+}
+
+fn is_always_assigned(body: &[Stmt], name: &Name) -> bool {
+    body.iter().any(|statement| match &statement.kind {
+        StmtKind::If { then, otherwise, .. } => is_always_assigned(then, name) && is_always_assigned(otherwise, name),
+        _ => statement.targets().iter().flat_map(|target| target.elements()).any(|target| root(target) == Some(name)),
+    })
 }
 
 impl Lowering<'_, '_> {
-    pub(super) fn is_memlet(&self, expr: &syntax::Expr) -> bool {
-        self.current().is_in_tasklet
-            && matches!(expr.kind, syntax::ExprKind::Binary(Operator::ShiftLeft | Operator::ShiftRight, ..))
+    /// A memlet between two arrays, outside any tasklet.
+    pub(super) fn copy(&mut self, [source, target]: [&ExprRef; 2], span: Span) {
+        let [(source, from), (target, to)] = [source, target].map(|side| {
+            let (data, options, subset) = parts(side);
+            let whole = self.expression(data);
+            (subset.into_iter().fold(whole, |whole, subset| self.subscript(whole, subset, span)), options)
+        });
+        let reducer = to.get(1).or(from.get(1)).map(|function| self.reducer(&function.value));
+        // DaCe copies as much as the smaller side names, so a difference in shape is no error of the source.
+        self.frames.push(Frame::Unsure);
+        match target {
+            Val::View(view) => self.store(&View { reducer, span, ..view }, None, source),
+            target => {
+                self.read(source, span);
+                self.overwrite(&target, span);
+                self.refuse(span, "this memlet cannot be run");
+            }
+        }
+        self.frames.pop();
     }
 
     pub(super) fn decorated(&mut self, function: &Function, decorator: &ExprRef, span: Span) {
@@ -78,7 +109,7 @@ impl Lowering<'_, '_> {
             .map(|(own, range)| self.map_range(own.name.clone(), range))
             .collect();
         let is_scope = self.is_dace(decorator, &["mapscope"]);
-        self.map(ranges, self.span(&function.name_range), &mut |this| match is_scope {
+        self.map(ranges, self.parallelism(decorator, &function.name_range), &mut |this| match is_scope {
             true => this.statements(&function.body),
             false => this.tasklet(decorator, &function.body, span),
         });
@@ -164,14 +195,7 @@ impl Lowering<'_, '_> {
     /// What a memlet's name stands for in the tasklet's code.
     fn connector(&mut self, memlet: &Memlet<'_>, body: &[Stmt], outputs: &mut Vec<Output>) -> Val {
         let span = self.span(&memlet.statement.range);
-        let (head, subset) = match &memlet.data.kind {
-            syntax::ExprKind::Subscript(head, subset) => (head, Some(subset)),
-            _ => (memlet.data, None),
-        };
-        let (data, options): (_, &[Argument]) = match &head.kind {
-            syntax::ExprKind::Call(data, options) => (data, options),
-            _ => (head, &[]),
-        };
+        let (data, options, subset) = parts(memlet.data);
         let is_dynamic = options.first().is_some_and(|volume| {
             let text = self.text(&volume.value.range);
             text.starts_with('-') || text.to_lowercase().ends_with("dynamic") || text.ends_with("DYN")
@@ -204,7 +228,7 @@ impl Lowering<'_, '_> {
             target
         } else if memlet.is_output {
             let variable = self.variable(memlet.name, Tensor::scalar(Expr::number(0, target.dtype)), span);
-            let is_conditional = !body.iter().any(|statement| is_assigned_in(statement, memlet.name));
+            let is_conditional = !is_always_assigned(body, memlet.name);
             outputs.push(Output { variable: variable.clone(), target, is_conditional });
             variable
         } else if is_dynamic {
