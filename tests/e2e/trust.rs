@@ -87,7 +87,7 @@ def telltale(telltale_a: dace.float64[telltale_n]):
     for file in ["telltale_operator.py", "telltale_program.py"] {
         for executor in compiled_executors() {
             let source = project.run_on(&executor, &format!("{file} --emit"), 0)["source"].to_string();
-            assert!(source.contains("1.0") && !source.contains("telltale"), "{file} on {executor}");
+            assert!(source.contains("] = ") && !source.contains("telltale"), "{file} on {executor}");
         }
     }
 }

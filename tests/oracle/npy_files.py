@@ -22,15 +22,16 @@ def copy(binary: Path, folder: Path, names: list[str]) -> subprocess.CompletedPr
     header = "from gt4py.cartesian.gtscript import *\n"
     (folder / "k.py").write_text(f"{header}def k({fields}):\n    with computation(PARALLEL), interval(...):\n{copies}")
     arguments = [f"--arg={name}={name}.npy" for name in names]
-    command = [binary, "run", "k.py", "--executor=interp", "--out=out", *arguments]
+    command = [str(binary), "run", "k.py", "--executor=interp", "--out=out", *arguments]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
 def check_supported(binary: Path, folder: Path) -> int:
     forms = list(itertools.product("<>", "CF", [1, 2, 3]))
     for endianness, order, version in forms:
+        arrange = np.asfortranarray if order == "F" else np.ascontiguousarray
         values = np.arange(-5, 19).reshape(2, 3, 4) * 37
-        arrays = {name: values.astype(endianness + name, order=order) for name in TYPES}
+        arrays = {name: arrange(values.astype(endianness + name)) for name in TYPES}
         for name, array in arrays.items():
             with (folder / f"{name}.npy").open("wb") as file:
                 np.lib.format.write_array(file, array, (version, 0))
