@@ -3,15 +3,15 @@
 import argparse
 import itertools
 import json
-import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+
+from usage import measured
 
 Block = list[list[int]]
 
@@ -82,17 +82,8 @@ def model(blocks: list[Block]) -> str:
 
 
 def check(haloscope: str, path: Path) -> Run:
-    # A child starts with its parent's peak memory, so a small process in between takes the measure.
-    command = [haloscope, "check", str(path), "--format", "json"]
-    done = subprocess.run([sys.executable, __file__, "--measure", *command], capture_output=True, text=True, check=True)
-    report, usage = done.stdout.splitlines()
-    seconds, kibibytes = map(float, usage.split())
-    return Run(seconds, kibibytes * 1024 / 1e6, [found["code"] for found in json.loads(report)["diagnostics"]])
-
-
-def measure(command: list[str]) -> None:
-    _, _, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
-    print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+    used = measured([haloscope, "check", str(path), "--format", "json"])
+    return Run(used.seconds, used.megabytes, [found["code"] for found in json.loads(used.output)["diagnostics"]])
 
 
 def typical(haloscope: str, text: str, rounds: int) -> Run:
@@ -107,11 +98,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--haloscope", default="target/release/haloscope")
     parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--measure", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    if args.measure:
-        measure(args.measure)
-        return 0
     verdicts = []
     for shape, codes in SHAPES.items():
         small, large = (typical(args.haloscope, model(shape(count)), args.rounds) for count in SIZES)

@@ -7,6 +7,8 @@ use super::SyntaxError;
 // The first two are CPython's own limits.
 const MAX_INDENTS: usize = 100;
 const MAX_BRACKETS: usize = 200;
+/// tree-sitter needs up to 300 bytes for each of these.
+const MAX_CODE_BYTES: usize = 1 << 20;
 /// Recovery from an unclosed bracket scans ahead, so the number of recoveries is bounded.
 const MAX_ERRORS: usize = 200;
 
@@ -50,6 +52,12 @@ pub(super) fn scan(text: &[u8]) -> Result<Scan, String> {
         if scanner.out.errors.len() > MAX_ERRORS {
             return Err(format!("it has more than {MAX_ERRORS} syntax errors"));
         }
+    }
+    if scanner.out.mask.iter().filter(|byte| !byte.is_ascii_whitespace()).count() > MAX_CODE_BYTES {
+        return Err(format!(
+            "it has more than {} MiB of code, besides blanks, comments and strings",
+            MAX_CODE_BYTES >> 20
+        ));
     }
     scanner.check_indents()?;
     Ok(scanner.out)

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{
     Access, BinaryOp, Bound, Edge, Expr, ExprKind, Kernel, Placement, Region, Stmt, StmtKind, Sweep, VarId,
 };
@@ -86,10 +87,12 @@ impl<'k> Effects<'k> {
     }
 
     pub fn reads(&self, var: VarId) -> impl DoubleEndedIterator<Item = &Touch<'k>> + Clone {
+        checkpoint();
         self.by_var[var.0][0].iter().map(|&index| &self.touches[index])
     }
 
     pub fn writes(&self, var: VarId) -> impl DoubleEndedIterator<Item = &Touch<'k>> + Clone {
+        checkpoint();
         self.by_var[var.0][1].iter().map(|&index| &self.touches[index])
     }
 

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::ops::Deref;
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Name, RoutineId};
 use rustc_hash::FxHashSet;
 
@@ -158,6 +159,7 @@ impl<'p> ScopeRef<'p> {
 
     /// What the scope declares or imports.
     fn own(self, name: &Name, query: &mut Query<'p>) -> Option<Entity<'p>> {
+        checkpoint();
         let scope = self.get();
         if scope.is_module() && !query.visited.insert((self.id(), name.clone())) {
             return None;

@@ -6,13 +6,14 @@ use std::sync::{Arc, OnceLock};
 use dashmap::DashMap;
 use elsa::sync::FrozenMap;
 use haloscope_grammars::Language;
-use haloscope_ir::{FileId, Kernel, Name, RoutineId, Routines};
+use haloscope_ir::allowance::{Allowance, uncounted};
+use haloscope_ir::{Call, FileId, Kernel, Name, RoutineId, Routines};
 use haloscope_source::SourceFile;
 use rustc_hash::FxBuildHasher;
 
 use crate::index::{self, Outline, Role};
 use crate::syntax::ScopeKind;
-use crate::text::{Defines, OPENMP};
+use crate::text::{Defines, Include, OPENMP};
 use crate::unit::Unit;
 use crate::{Lowered, ScopeRef, Search, lower};
 
@@ -55,6 +56,8 @@ enum Wanted {
 struct Parsed {
     unit: Arc<Unit>,
     lowered: Vec<OnceLock<Box<Lowered>>>,
+    inclusions: Arc<Vec<Call>>,
+    allowance: Allowance,
 }
 
 impl Routines for Program {
@@ -66,6 +69,10 @@ impl Routines for Program {
         let lowered = self.lowered(id);
         let called = lowered.calls.iter().filter(|call| call.candidates.len() == 1).map(|call| call.candidates[0]);
         called.chain(lowered.escapes.iter().map(|&(routine, _)| routine)).collect()
+    }
+
+    fn allowance(&self, id: RoutineId) -> &Allowance {
+        &self.parsed(id.file).allowance
     }
 }
 
@@ -88,14 +95,32 @@ impl Program {
     }
 
     pub fn lowered(&self, id: RoutineId) -> &Lowered {
-        self.parsed(id.file).lowered[id.index as usize].get_or_init(|| Box::new(lower::routine(self.scope(id))))
+        let Parsed { lowered, allowance, .. } = self.parsed(id.file);
+        lowered[id.index as usize].get_or_init(|| {
+            let whole = allowance.spend(|| lower::routine(self.scope(id)));
+            Box::new(whole.unwrap_or_else(|exceeded| lower::signature(self.scope(id), exceeded)))
+        })
+    }
+
+    pub(crate) fn inclusions(&self, file: FileId) -> Arc<Vec<Call>> {
+        self.parsed(file).inclusions.clone()
     }
 
     fn parsed(&self, id: FileId) -> &Parsed {
         let slot = self.units.get(&id).unwrap_or_else(|| self.units.insert(id, Box::default()));
         slot.get_or_init(|| {
-            let unit = self.parse(&self.search.sources.get(id));
-            Parsed { lowered: unit.scopes.iter().map(|_| OnceLock::new()).collect(), unit }
+            let unit = uncounted(|| self.parse(&self.search.sources.get(id)));
+            let include = |include: &Include| Call {
+                callee: include.name.clone(),
+                span: include.span,
+                definition: include.file.as_ref().map(|file| file.span(0..0)),
+            };
+            Parsed {
+                inclusions: Arc::new(unit.provenance.includes.iter().map(include).collect()),
+                lowered: unit.scopes.iter().map(|_| OnceLock::new()).collect(),
+                unit,
+                allowance: Allowance::of(id),
+            }
         })
     }
 
@@ -162,7 +187,7 @@ impl Program {
 
     /// Whether some type may extend one of this name.
     pub fn is_extended(&self, name: &Name) -> bool {
-        !self.search.candidates(Role::Base, name, Path::new("")).is_empty()
+        uncounted(|| !self.search.candidates(Role::Base, name, Path::new("")).is_empty())
     }
 
     fn definitions(&self, wanted: Wanted, name: &Name, from: FileId) -> Vec<RoutineId> {
@@ -191,7 +216,7 @@ impl Program {
                     .filter(|found| !found.is_empty())
             })
         };
-        let found = defined_in(from).map(|own| vec![own]).or_else(elsewhere).unwrap_or_default();
+        let found = defined_in(from).map(|own| vec![own]).or_else(|| uncounted(elsewhere)).unwrap_or_default();
         self.definitions.insert(key, found.clone());
         found
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Diagnostic, Kernel, Label, Name, Severity, Span};
 
 use haloscope_source::SourceFile;
@@ -54,6 +55,7 @@ fn is_some<S: Serializer>(fix: &Option<Fix>, serializer: S) -> Result<S::Ok, S::
 
 impl Analysis {
     pub fn place(&self, span: Span) -> Place {
+        checkpoint();
         let file = self.sources.get(span.file);
         let path = if file.id == self.file.id { self.path.clone() } else { relative_to_current_folder(&file.path) };
         let (start, end) = (file.position(span.range().start), file.position(span.range().end));

@@ -8,6 +8,7 @@ use haloscope_python::{Project, gtscript};
 use haloscope_refactor::fortran::{self, LastSurvey, Obstacle};
 use haloscope_refactor::{Change, FileEdit, TextEdit, remove_from_launches};
 
+use crate::limits::plan_within_limits;
 use crate::{Analysis, relative_to_current_folder};
 
 #[derive(Clone, Debug)]
@@ -46,10 +47,14 @@ impl Analysis {
                 Ok(change)
             }
             FixKind::SetIntent(routine, name, intent) => {
-                fortran::set_intent(self.scope(*routine), name, *intent, survey)
+                plan_within_limits(self.scope(*routine), |own| fortran::set_intent(own, name, *intent, survey))
             }
-            FixKind::RemoveArgument(routine, name) => fortran::remove_argument(self.scope(*routine), name, survey),
-            FixKind::RemoveLocal(routine, var) => fortran::remove_local(self.scope(*routine), *var),
+            FixKind::RemoveArgument(routine, name) => {
+                plan_within_limits(self.scope(*routine), |own| fortran::remove_argument(own, name, survey))
+            }
+            FixKind::RemoveLocal(routine, var) => {
+                plan_within_limits(self.scope(*routine), |own| fortran::remove_local(own, *var))
+            }
         };
         self.within_workspace(change.map_err(|obstacle| self.describe(&obstacle))?)
     }

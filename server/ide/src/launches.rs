@@ -1,5 +1,7 @@
 //! The findings on the calls that launch a stencil or a DaCe program.
 
+use std::cell::OnceCell;
+
 use haloscope_analysis::launch::{Formal, check_routine_call, check_stencil_call};
 use haloscope_analysis::{Effects, Extents, Facts};
 use haloscope_grammars::Language;
@@ -30,7 +32,8 @@ impl Analysis {
             if kernel.gaps.iter().any(|gap| gap.kind.hides_source()) {
                 continue;
             }
-            for diagnostic in calls.iter().flat_map(|call| check(&callee, call).unwrap_or_default()) {
+            let errors = OnceCell::new();
+            for diagnostic in calls.iter().flat_map(|call| check(&callee, call, &errors).unwrap_or_default()) {
                 let finding = self.finding(kernel, diagnostic);
                 let line = finding.place.line;
                 findings.extend((!suppressions.silence_from(&finding, line..=line)).then_some(finding));
@@ -56,7 +59,7 @@ fn formals(function: &Function) -> Option<Vec<Formal>> {
     function.parameters.iter().map(formal).collect()
 }
 
-fn check(callee: &Callee, call: &SourceCall) -> Option<Vec<Diagnostic>> {
+fn check(callee: &Callee, call: &SourceCall, errors: &OnceCell<Vec<Diagnostic>>) -> Option<Vec<Diagnostic>> {
     let (program, symbols) = match callee {
         Callee::Stencil(stencil) => return check_stencil(stencil, call),
         Callee::Program(program, symbols) => (program, symbols),
@@ -74,8 +77,10 @@ fn check(callee: &Callee, call: &SourceCall) -> Option<Vec<Diagnostic>> {
     let spare: Vec<_> = symbols.iter().chain(given).cloned().collect();
     let mut found = check_routine_call(&program.routine, &formals, &spare, call);
     // What is wrong at any size has been reported where it stands.
-    let own = Analysis::program_errors(program);
-    found.retain(|diagnostic| !own.iter().any(|error| diagnostic.related.iter().any(|label| label.span == error.span)));
+    let own = || errors.get_or_init(|| Analysis::program_errors(program));
+    found.retain(|diagnostic| {
+        !own().iter().any(|error| diagnostic.related.iter().any(|label| label.span == error.span))
+    });
     Some(found)
 }
 

@@ -1,5 +1,7 @@
 //! `haloscope: ignore[rule, …]` comments.
 
+use std::ops::{Range, RangeInclusive};
+
 use haloscope_ir::{Diagnostic, Kernel, Span, declare_rule};
 
 use haloscope_source::SourceFile;
@@ -40,7 +42,7 @@ pub(crate) struct Suppressions<'a> {
 }
 
 impl<'a> Suppressions<'a> {
-    pub fn of(file: &'a SourceFile, comments: impl Iterator<Item = std::ops::Range<usize>>) -> Suppressions<'a> {
+    pub fn of(file: &'a SourceFile, comments: impl Iterator<Item = Range<usize>>) -> Suppressions<'a> {
         let mut all = Vec::new();
         for comment in comments {
             let rules = file.text[comment.clone()].split_once("haloscope:").and_then(|(_, rest)| {
@@ -50,7 +52,13 @@ impl<'a> Suppressions<'a> {
             let (span, line) = (file.span(comment.clone()), file.line_of(comment.start));
             all.extend(rules.into_iter().flatten().map(|rule| Suppression { rule, span, line, is_used: false }));
         }
+        all.sort_by_key(|own| own.line);
         Suppressions { file, all }
+    }
+
+    fn on(&self, lines: RangeInclusive<usize>) -> Range<usize> {
+        let start = self.all.partition_point(|own| own.line < *lines.start());
+        start..start + self.all[start..].partition_point(|own| own.line <= *lines.end())
     }
 
     /// Whether a comment on one of the finding's lines, or on the kernel's first, silences it.
@@ -60,11 +68,11 @@ impl<'a> Suppressions<'a> {
     }
 
     /// The same, with any lines as the `header`.
-    pub fn silence_from(&mut self, finding: &Finding, header: std::ops::RangeInclusive<usize>) -> bool {
+    pub fn silence_from(&mut self, finding: &Finding, header: RangeInclusive<usize>) -> bool {
         let own = finding.place.line..=finding.place.end_line;
         let mut is_silenced = false;
-        for suppression in self.all.iter_mut().filter(|suppression| suppression.rule == finding.code) {
-            if header.contains(&suppression.line) || own.contains(&suppression.line) {
+        for near in [self.on(header), self.on(own)] {
+            for suppression in self.all[near].iter_mut().filter(|suppression| suppression.rule == finding.code) {
                 (suppression.is_used, is_silenced) = (true, true);
             }
         }
@@ -73,16 +81,19 @@ impl<'a> Suppressions<'a> {
 
     pub fn unused_in(&self, kernel: &Kernel) -> impl Iterator<Item = Diagnostic> {
         let lines = self.file.line_of(kernel.span.range().start)..=self.file.line_of(kernel.span.range().end);
-        self.unused(move |_, line| lines.contains(&line))
+        self.all[self.on(lines)].iter().filter(|own| !own.is_used).map(Suppression::report)
     }
 
     /// Among those that `is_judged` picks by their rule and their line.
     pub fn unused(&self, is_judged: impl Fn(&str, usize) -> bool) -> impl Iterator<Item = Diagnostic> {
-        self.all.iter().filter(move |own| !own.is_used && is_judged(own.rule, own.line)).map(|unused| {
-            let diagnostic =
-                UNUSED_SUPPRESSION.at(unused.span, format!("there is no `{}` to silence here", unused.rule));
-            let is_known = crate::RULES.iter().any(|rule| rule.name == unused.rule);
-            diagnostic.suggest(unused.rule, crate::RULES.iter().map(|rule| rule.name).filter(|_| !is_known))
-        })
+        self.all.iter().filter(move |own| !own.is_used && is_judged(own.rule, own.line)).map(Suppression::report)
+    }
+}
+
+impl Suppression<'_> {
+    fn report(&self) -> Diagnostic {
+        let diagnostic = UNUSED_SUPPRESSION.at(self.span, format!("there is no `{}` to silence here", self.rule));
+        let is_known = crate::RULES.iter().any(|rule| rule.name == self.rule);
+        diagnostic.suggest(self.rule, crate::RULES.iter().map(|rule| rule.name).filter(|_| !is_known))
     }
 }

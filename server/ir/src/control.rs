@@ -67,6 +67,9 @@ pub trait Routines: Sync {
 
     /// Every routine that an [`Invocation`] in the kernel names, and perhaps more.
     fn callees(&self, id: RoutineId) -> Vec<RoutineId>;
+
+    /// That of the routine's file, for work that all its callers share.
+    fn allowance(&self, id: RoutineId) -> &crate::allowance::Allowance;
 }
 
 /// A call that is not inlined.

@@ -2,6 +2,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::allowance::checkpoint;
+
 use crate::{Name, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -108,8 +110,15 @@ impl Diagnostic {
 }
 
 pub fn nearest_name<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let distance = |candidate: &str| strsim::osa_distance(&name.to_lowercase(), &candidate.to_lowercase());
-    let scored = candidates.into_iter().filter(|&other| other != name).map(|other| (distance(other), other));
+    // The distance costs the product of the two lengths.
+    const MAX_BYTES: usize = 100;
+    let lower_case = (name.len() <= MAX_BYTES).then(|| name.to_lowercase())?;
+    let distance = |candidate: &str| {
+        checkpoint();
+        strsim::osa_distance(&lower_case, &candidate.to_lowercase())
+    };
+    let may_be_near = |&other: &&str| other != name && other.len().abs_diff(name.len()) * 3 <= name.len();
+    let scored = candidates.into_iter().filter(may_be_near).map(|other| (distance(other), other));
     scored.min().filter(|&(distance, _)| distance * 3 <= name.len()).map(|(_, nearest)| nearest)
 }
 

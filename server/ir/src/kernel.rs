@@ -1,5 +1,6 @@
 use std::collections::HashSet;
 use std::ops::Index;
+use std::sync::Arc;
 
 use crate::{Access, Axes, CallId, DType, Declaration, Expr, Interval, Jump, Loop, Name, Order, Region, Scalar, Span};
 
@@ -12,8 +13,8 @@ pub struct Kernel {
     /// The parameters in their order, then the others.
     pub vars: Vec<Var>,
     pub body: Vec<Stmt>,
-    /// The functions and the include files that were inlined.
-    pub calls: Vec<Call>,
+    /// The functions and the include files that were inlined. The routines of one file share theirs.
+    pub calls: Arc<Vec<Call>>,
     pub gaps: Vec<Gap>,
 }
 

@@ -1,11 +1,13 @@
 //! Finds the calls in a module that launch a DaCe program or a GTScript stencil, wherever that is defined.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use haloscope_ir::{Known, Name, SourceCall};
+use rustc_hash::FxHashMap;
 
 use crate::dace::{self, Program};
-use crate::eval::{Definition, Evaluator, Formula, Place, Value};
+use crate::eval::{Definition, Evaluator, Formula, FrameId, Place, Value};
 use crate::gtscript::{self, Stencil};
 use crate::scope::{ScopeId, Source};
 use crate::syntax::{Argument, ExprKind};
@@ -13,8 +15,8 @@ use crate::{Module, Project};
 
 pub enum Callee {
     /// With the names of the symbols around it, which a call may pass though it does not use them.
-    Program(Box<Program>, Vec<Name>),
-    Stencil(Stencil),
+    Program(Box<Program>, Rc<[Name]>),
+    Stencil(Box<Stencil>),
 }
 
 /// A kernel, and its calls in one module.
@@ -31,6 +33,7 @@ pub fn may_hold_launches(text: &str) -> bool {
 pub fn launched(project: Project<'_>, module: &Arc<Module>) -> Vec<Launched> {
     let mut evaluator = Evaluator::new(project);
     let mut found: Vec<(Definition, bool, Vec<SourceCall>)> = Vec::new();
+    let mut positions = FxHashMap::default();
     for (id, scope) in module.scopes.iter().enumerate() {
         if module.damage_in(id).next().is_some() || is_in_kernel(&mut evaluator, module, id) {
             continue;
@@ -72,14 +75,15 @@ pub fn launched(project: Project<'_>, module: &Arc<Module>) -> Vec<Launched> {
                     .collect(),
                 is_open: given.has_unseen || given.keywords.is_open,
             };
-            match found.iter_mut().find(|own| (own.0, own.1) == (definition, is_built)) {
-                Some((.., calls)) => calls.push(call),
-                None => found.push((definition, is_built, vec![call])),
-            }
+            let position = *positions.entry((definition.frame, definition.scope, is_built)).or_insert(found.len());
+            found.extend((position == found.len()).then(|| (definition, is_built, Vec::new())));
+            found[position].2.push(call);
         }
     }
-    let with_kernel =
-        |(definition, is_built, calls)| Some(Launched { callee: callee(&mut evaluator, definition, is_built)?, calls });
+    let mut symbols = FxHashMap::default();
+    let with_kernel = |(definition, is_built, calls)| {
+        Some(Launched { callee: callee(&mut evaluator, definition, is_built, &mut symbols)?, calls })
+    };
     found.into_iter().filter_map(with_kernel).collect()
 }
 
@@ -91,20 +95,29 @@ fn is_in_kernel(evaluator: &mut Evaluator<'_>, module: &Arc<Module>, scope: Scop
     })
 }
 
-fn callee(evaluator: &mut Evaluator<'_>, definition: Definition, is_built: bool) -> Option<Callee> {
+fn callee(
+    evaluator: &mut Evaluator<'_>,
+    definition: Definition,
+    is_built: bool,
+    symbols: &mut FxHashMap<FrameId, Rc<[Name]>>,
+) -> Option<Callee> {
     if is_built || gtscript::is_built_by_decorator(evaluator, definition) {
-        return gtscript::stencil(evaluator, definition).map(Callee::Stencil);
+        return gtscript::stencil(evaluator, definition).map(Box::new).map(Callee::Stencil);
     }
     let program = dace::program(evaluator, definition)?;
-    let place = Place::end_of(definition.frame);
+    let symbols = symbols.entry(definition.frame).or_insert_with(|| symbols_in(evaluator, definition.frame));
+    Some(Callee::Program(Box::new(program), symbols.clone()))
+}
+
+fn symbols_in(evaluator: &mut Evaluator<'_>, frame: FrameId) -> Rc<[Name]> {
+    let place = Place::end_of(frame);
     let visible = evaluator.visible_names(place);
     let symbol = |name: Name| match &evaluator.lookup(place, &name)? {
         Value::Formula(formula) if let Formula::Symbol(own, _) = &**formula => Some(own.clone()),
         Value::Unknown => Some(name),
         _ => None,
     };
-    let names = visible.into_iter().filter_map(symbol).collect();
-    Some(Callee::Program(Box::new(program), names))
+    visible.into_iter().filter_map(symbol).collect()
 }
 
 fn text(value: &Value) -> Option<Name> {

@@ -8,7 +8,7 @@ use dashmap::DashMap;
 use haloscope_grammars::python::SyntaxError;
 use haloscope_ir::{FileId, Name};
 use haloscope_source::{SourceFile, Sources, Workspace};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::scope::{self, Scope, ScopeId};
 use crate::syntax::{self, ExprRef, MAX_DEPTH, Pieces, StmtKind, Tree};
@@ -25,6 +25,7 @@ pub struct Module {
     /// Under `from __future__ import annotations`, every annotation is a string.
     pub(crate) has_lazy_annotations: bool,
     pieces: Pieces,
+    called: OnceLock<FxHashSet<Name>>,
 }
 
 /// A place where a scope's syntax tree is not the whole truth.
@@ -46,6 +47,7 @@ impl Module {
                     file,
                     comments: Vec::new(),
                     refusal,
+                    called: OnceLock::new(),
                     scopes,
                     damage: Vec::new(),
                     is_dynamic: true,
@@ -86,7 +88,27 @@ impl Module {
             || scopes[0].bindings.contains_key("__getattr__");
         let has_lazy_annotations = file.text.contains("from __future__ import") && file.text.contains("annotations");
         let Tree { comments, pieces, .. } = parsed;
-        Module { file, comments, refusal: None, scopes, damage, is_dynamic, has_lazy_annotations, pieces }
+        Module {
+            file,
+            comments,
+            refusal: None,
+            scopes,
+            damage,
+            is_dynamic,
+            has_lazy_annotations,
+            pieces,
+            called: OnceLock::new(),
+        }
+    }
+
+    /// Whether it calls a function or a method of this name anywhere.
+    pub(crate) fn calls(&self, name: &Name) -> bool {
+        let callee = |(call, _): &(ExprRef, bool)| match &call.kind {
+            syntax::ExprKind::Call(callee, _) => callee.last_name().cloned(),
+            _ => None,
+        };
+        let all = || self.scopes.iter().flat_map(|scope| &scope.calls).filter_map(callee).collect();
+        self.called.get_or_init(all).contains(name)
     }
 
     /// Its statements. They are put together anew, as few modules ever need them.

@@ -31,6 +31,8 @@ pub(crate) struct Scope {
     pub range: Range<usize>,
     /// In source order. Star imports stand under `*`.
     pub bindings: FxHashMap<Name, Vec<Binding>>,
+    /// For a name with very many bindings, as an array that every launch is passed has, those that are not in place.
+    assignments: FxHashMap<Name, Vec<usize>>,
     pub exits: Vec<Exit>,
     /// Names that an inner function assigns through `global` or `nonlocal`.
     pub volatile: FxHashSet<Name>,
@@ -43,6 +45,22 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
+    /// The bindings of a name, with or without those that only change its value in place.
+    pub fn bindings_of(&self, name: &Name, with_changes: bool) -> impl Iterator<Item = &Binding> + Clone + use<'_> {
+        let all = self.bindings.get(name).map_or(&[][..], Vec::as_slice);
+        let listed = self.assignments.get(name).filter(|_| !with_changes);
+        let searched = if listed.is_some() { &[][..] } else { all };
+        let searched = searched.iter().filter(move |binding| with_changes || !binding.source.is_in_place());
+        listed.into_iter().flatten().map(move |&at| &all[at]).chain(searched)
+    }
+
+    fn list_assignments(&mut self) {
+        const MAX_SEARCHED: usize = 32;
+        for (name, all) in self.bindings.iter().filter(|(_, all)| all.len() > MAX_SEARCHED) {
+            self.assignments.insert(name.clone(), (0..all.len()).filter(|&at| !all[at].source.is_in_place()).collect());
+        }
+    }
+
     pub fn function(&self) -> Option<&Arc<Function>> {
         match &self.owner {
             Owner::Function(function) => Some(function),
@@ -154,6 +172,7 @@ impl Collector {
             parent,
             range,
             bindings,
+            assignments: FxHashMap::default(),
             exits: Vec::new(),
             volatile,
             shared,
@@ -168,6 +187,7 @@ impl Collector {
         }
         self.block(body);
         self.mark_shared(id);
+        self.scopes[id].list_assignments();
         (self.current, self.guard, self.outer) = saved;
         id
     }

@@ -20,6 +20,11 @@ pub struct Policy {
 
 impl Policy {
     pub(crate) fn of(path: &Path, config: &Config) -> Result<Policy, ConfigError> {
+        // Each is compiled to an automaton.
+        const MAX_PATTERNS: usize = 2_000;
+        if config.exclude.len() + config.per_file_ignores.len() > MAX_PATTERNS {
+            return Err(ConfigError::new(path, format!("it has more than {MAX_PATTERNS} patterns of files")));
+        }
         let matcher = |patterns: &[String]| {
             let mut builder = GitignoreBuilder::new(path.parent().unwrap_or(path));
             let added = patterns.iter().try_for_each(|pattern| builder.add_line(None, pattern).map(drop));

@@ -155,6 +155,7 @@ impl Add<i64> for Linear {
 /// Fourier–Motzkin elimination. False is a proof; true may be for want of one.
 pub(crate) fn can_hold(mut conditions: Vec<Linear>) -> bool {
     loop {
+        haloscope_ir::allowance::checkpoint();
         if conditions.iter().any(|condition| condition.as_number().is_some_and(|number| number < 0)) {
             return false;
         }

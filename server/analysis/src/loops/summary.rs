@@ -212,9 +212,10 @@ impl Summaries {
         let is_settled = (0..MAX_ROUNDS).any(|round| {
             let mut is_changed = false;
             for &id in group.iter().filter(|&&id| !is_blind(id)) {
-                let mut summary = Summary::of(&walk::trace(routines.kernel(id), &|callee| {
-                    found.get(&callee).cloned().or_else(|| self.get(callee))
-                }));
+                let (kernel, callees) =
+                    (routines.kernel(id), |callee| found.get(&callee).cloned().or_else(|| self.get(callee)));
+                let summary = routines.allowance(id).spend(|| Summary::of(&walk::trace(kernel, &callees)));
+                let mut summary = summary.unwrap_or_else(|_| Summary::unknown(kernel));
                 if round >= ROUNDS_OF_REACH {
                     summary.widen(&found[&id]);
                 }

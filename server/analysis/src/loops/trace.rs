@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Intent, Invocation, Kernel, Name, Parallel, Span, VarId};
 
 use super::linear::{Atom, Linear};
@@ -160,6 +161,7 @@ impl Touch<'_> {
 
 impl<'k> Trace<'k> {
     pub fn of(&self, root: VarId) -> impl Iterator<Item = &Touch<'k>> + Clone {
+        checkpoint();
         self.by_root[root.0].iter().map(|&index| &self.touches[index])
     }
 

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{self as ir, Access, BinaryOp, Expr, ExprKind, Jump, Kernel, Span, Stmt, StmtKind, VarId};
 
 use super::definitions::Definitions;
@@ -115,6 +116,7 @@ impl<'k> Walk<'k, '_> {
     }
 
     fn statement(&mut self, statement: &'k Stmt) -> Flow {
+        checkpoint();
         match &statement.kind {
             StmtKind::Assign { target, value } => self.assign(target, value),
             StmtKind::Evaluate(value) => self.evaluate(value),
@@ -308,6 +310,7 @@ impl<'k> Walk<'k, '_> {
     }
 
     pub fn record(&mut self, touch: Touch<'k>) {
+        checkpoint();
         let declared = &self.trace.kernel[touch.root].declared;
         let is_counter =
             |&index: &usize| self.trace.loops[index].counter.as_ref().is_some_and(|counter| counter.var == touch.var);
@@ -379,6 +382,7 @@ impl<'k> Walk<'k, '_> {
     }
 
     pub fn renew(&mut self, var: VarId, moves: bool) {
+        checkpoint();
         let values = &mut self.trace.values;
         let fresh = values.fresh();
         let memory = if moves {

@@ -1,6 +1,7 @@
 //! An iteration in which a statement certainly runs, and the search for a read that no write reaches in one.
 
 use haloscope_ir::VarId;
+use haloscope_ir::allowance::checkpoint;
 
 use super::linear::{Atom, Linear, can_hold, implies};
 use super::trace::{Cell, Loop};
@@ -233,6 +234,7 @@ impl<'k> Trace<'k> {
 
     /// `value` as another iteration of the loop at `depth` has it.
     pub(crate) fn in_other_iteration(&self, value: &Linear, depth: usize) -> Linear {
+        checkpoint();
         let renamed = value.map(|atom| {
             Some(Linear::atom(if self.values.traits(atom).varies & from_depth(depth) == 0 {
                 atom

@@ -1,4 +1,4 @@
-use haloscope_ide::{Analysis, Inspection};
+use haloscope_ide::{Analysis, Inspection, KernelReport, relative_to_current_folder};
 use haloscope_ir::nearest_name;
 
 use crate::args::{Format, InspectArgs};
@@ -6,7 +6,7 @@ use crate::{Outcome, output, render, targets};
 
 pub fn inspect(args: &InspectArgs) -> Outcome {
     let targets = targets::collect(&args.paths, &args.shared)?;
-    let (files, status) = targets::analyze(&targets, targets::on_disk(), args.kernel.as_deref(), Analysis::inspect)?;
+    let (files, status) = targets::analyze(&targets, targets::on_disk(), args.kernel.as_deref(), reports)?;
     let inspection = Inspection { kernels: files.into_iter().flatten().collect() };
     if let Some(wanted) = args.kernel.as_ref().filter(|_| inspection.kernels.is_empty()) {
         let (names, _) = targets::analyze(&targets, targets::on_disk(), None, kernel_names)?;
@@ -17,6 +17,14 @@ pub fn inspect(args: &InspectArgs) -> Outcome {
         Format::Text => output::print(&render::inspection(&inspection.kernels))?,
     }
     Ok(status)
+}
+
+fn reports(analysis: &Analysis) -> Vec<KernelReport> {
+    let reports = analysis.inspect();
+    if let Some(cause) = analysis.refusal() {
+        output::warning(&format!("skipped {}: {cause}", relative_to_current_folder(&analysis.file.path).display()));
+    }
+    reports
 }
 
 pub(super) fn kernel_names(analysis: &Analysis) -> Vec<String> {

@@ -121,7 +121,7 @@ impl ScopeRef<'_> {
             })
             .map_err(|refusal| *refusal);
         let (span, (vars, body, gaps)) = (self.header.span.text_only(), Default::default());
-        Exact { outline: Kernel { name, name_span, span, vars, body, calls, gaps }, routine }
+        Exact { outline: Kernel { name, name_span, span, vars, body, calls: calls.into(), gaps }, routine }
     }
 }
 

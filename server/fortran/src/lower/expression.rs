@@ -1,5 +1,6 @@
 //! Operators, literals, intrinsic functions and statement functions.
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{self as ir, BinaryOp, Name, Scalar, Span, UnaryOp};
 
 use super::designator::Value;
@@ -21,6 +22,7 @@ impl<'p> Lowering<'p> {
 
     /// The same, but a pointer stands for itself.
     pub(super) fn reference(&mut self, expr: &Expr) -> Value<'p> {
+        checkpoint();
         let span = expr.span;
         let literal = |value, own| Value::of(node(ir::ExprKind::Literal(value), span), own);
         match &expr.kind {

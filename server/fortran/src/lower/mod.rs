@@ -10,6 +10,7 @@ mod statement;
 mod target;
 mod variables;
 
+use haloscope_ir::allowance::{Exceeded, checkpoint};
 use haloscope_ir::rules::SYNTAX_ERROR;
 use haloscope_ir::{self as ir, Diagnostic, Gap, GapKind, Kernel, Name, RoutineId, Span, VarId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -91,26 +92,40 @@ struct Lowering<'p> {
 }
 
 pub(crate) fn routine(routine: ScopeRef<'_>) -> Lowered {
+    let mut lowering = start(routine);
+    lowering.faults();
+    lowering.declare_arguments();
+    lowering.declare_locals(routine);
+    lowering.body();
+    lowering.note_other_uses();
+    lowering.result.kernel.body = lowering.block;
+    lowering.result
+}
+
+/// All that is known of a routine whose file has used up its allowance.
+pub(crate) fn signature(routine: ScopeRef<'_>, exceeded: Exceeded) -> Lowered {
+    let mut lowering = start(routine);
+    lowering.gap(GapKind::Limit, &exceeded.to_string(), routine.header.name.span);
+    lowering.declare_arguments();
+    lowering.result
+}
+
+fn start(routine: ScopeRef<'_>) -> Lowering<'_> {
     let header = &routine.header;
     let last = routine.unit.beside(routine.last, header.span).unwrap_or(header.span);
-    let include = |include: &crate::text::Include| ir::Call {
-        callee: include.name.clone(),
-        span: include.span,
-        definition: include.file.as_ref().map(|file| file.span(0..0)),
-    };
     let kernel = Kernel {
         name: header.name.name.clone(),
         name_span: header.name.span,
         span: Span { end: last.end.max(header.span.end), ..header.span },
         vars: Vec::new(),
         body: Vec::new(),
-        calls: routine.unit.provenance.includes.iter().map(include).collect(),
+        calls: routine.program.inclusions(routine.unit.file.id),
         gaps: Vec::new(),
     };
     let (diagnostics, calls, escapes, mentions, type_names) = Default::default();
     let (block, entities, by_key, values, aliases, pointing, statement_functions, constructs) = Default::default();
     let (targets, passed_labels, block_locals, thread_private) = Default::default();
-    let mut lowering = Lowering {
+    Lowering {
         routine,
         scope: routine,
         statement: header.span,
@@ -131,14 +146,7 @@ pub(crate) fn routine(routine: ScopeRef<'_>) -> Lowered {
         inlined_calls: 0,
         uses_locks: false,
         is_exclusive: false,
-    };
-    lowering.faults();
-    lowering.declare_arguments();
-    lowering.declare_locals(routine);
-    lowering.body();
-    lowering.note_other_uses();
-    lowering.result.kernel.body = lowering.block;
-    lowering.result
+    }
 }
 
 impl Lowering<'_> {
@@ -173,6 +181,7 @@ impl Lowering<'_> {
     }
 
     fn emit(&mut self, kind: ir::StmtKind) {
+        checkpoint();
         self.block.push(ir::Stmt { kind, span: self.statement });
     }
 

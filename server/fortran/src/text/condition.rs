@@ -1,5 +1,7 @@
 //! The expressions of `#if`: their value, and macros that give them a wanted one.
 
+use haloscope_ir::allowance::checkpoint;
+
 use super::macros::Macros;
 use super::{Defines, is_word_byte, words};
 
@@ -21,6 +23,7 @@ const MAX_TRIALS: usize = 4096;
 
 /// `None` if the expression is malformed.
 pub(super) fn holds(expression: &str, macros: &Macros) -> Option<bool> {
+    checkpoint();
     let (mut text, mut done, mut words) = (String::new(), 0, words(expression));
     while let Some((at, word)) = words.next() {
         if word == "defined" {

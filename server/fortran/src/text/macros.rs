@@ -55,7 +55,7 @@ impl Macros {
         };
         let body = super::scanner::mask(body.trim(), &mut None);
         let alternatives = self.alternatives.entry(name.into()).or_default();
-        *alternatives = format!("{alternatives} {body}");
+        alternatives.extend([" ", &body]);
         if is_active {
             self.defined.insert(name.into(), Macro { parameters, body, is_settled: !is_conditional });
         }

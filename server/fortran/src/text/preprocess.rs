@@ -7,6 +7,12 @@ use super::{Branch, Include, LineKind, condition, is_word_byte};
 
 const MAX_INCLUDE_DEPTH: usize = 32;
 const MAX_INCLUDED_BYTES: usize = 16 << 20;
+/// Short lines cost far more than their bytes. A file with so many includes nothing more.
+const MAX_LINES: usize = 200_000;
+/// Each arm of a conditional lists the tests of those before it.
+const MAX_ARMS: usize = 1000;
+
+const TOO_MUCH_INCLUDED: &str = "its include files are too large, or include each other";
 
 impl Scanner<'_> {
     /// `text` follows the `#`. The first `depth` open branches are those of other files.
@@ -25,6 +31,9 @@ impl Scanner<'_> {
             "if" | "ifdef" | "ifndef" => {
                 let holds = self.evaluate(&test, span);
                 self.open_branch(vec![(test, true)], span, holds, false);
+            }
+            "elif" | "elifdef" | "elifndef" if self.arms_so_far() >= MAX_ARMS => {
+                self.emit(LineKind::Limit("a conditional has too many arms"), "", span)
             }
             "elif" | "elifdef" | "elifndef" | "else" | "endif" if self.open_branches.len() > depth => {
                 let Some((previous, is_decided)) = self.open_branches.pop() else { return };
@@ -65,6 +74,10 @@ impl Scanner<'_> {
         }
     }
 
+    fn arms_so_far(&self) -> usize {
+        self.branch().map_or(0, |branch| self.provenance.branches[branch as usize].conditions.len())
+    }
+
     fn evaluate(&mut self, test: &str, span: Span) -> bool {
         condition::holds(test, &self.macros).unwrap_or_else(|| {
             if self.is_active() {
@@ -83,6 +96,9 @@ impl Scanner<'_> {
 
     pub(super) fn include(&mut self, name: &str, span: Span) {
         let Some(from) = self.open_files.last().cloned() else { return };
+        if self.included_bytes > MAX_INCLUDED_BYTES || self.lines.len() > MAX_LINES {
+            return self.emit(LineKind::Limit(TOO_MUCH_INCLUDED), "", span);
+        }
         let file = (self.find)(name, &from.path);
         let index = self.provenance.includes.len();
         let include = Include { name: name.into(), span, from, file: file.clone() };
@@ -99,7 +115,7 @@ impl Scanner<'_> {
         };
         self.included_bytes += file.text.len() + 100;
         if self.open_files.len() > MAX_INCLUDE_DEPTH || self.included_bytes > MAX_INCLUDED_BYTES {
-            self.emit(LineKind::Limit("its include files are too large, or include each other"), "", span);
+            self.emit(LineKind::Limit(TOO_MUCH_INCLUDED), "", span);
         } else {
             self.file(&file, Some(CallId(index as u32)));
         }

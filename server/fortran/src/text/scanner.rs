@@ -41,7 +41,7 @@ pub(super) struct Scanner<'a> {
     pub find: Finder<'a>,
     pub macros: Macros,
     pub provenance: Provenance,
-    lines: Vec<Line>,
+    pub lines: Vec<Line>,
     /// Each with whether its group has taken an arm.
     pub open_branches: Vec<(BranchId, bool)>,
     pub open_files: Vec<Arc<SourceFile>>,

@@ -47,8 +47,9 @@ pub(crate) fn sites(script: &Script, wanted: Option<&str>) -> Vec<OperatorSite> 
         named = script.names.iter().map(|(name, own)| (name, own)).filter(|(name, _)| is_wanted(name)).collect();
     }
     let mut sites: Vec<OperatorSite> = Vec::new();
+    named.sort_by_key(|(_, operator)| operator.name_span);
     for (name, operator) in named {
-        match sites.iter_mut().find(|site| site.outline.name_span == operator.name_span) {
+        match sites.last_mut().filter(|site| site.outline.name_span == operator.name_span) {
             Some(site) => site.variants.push(operator.clone()),
             None => {
                 let (name, name_span, span) = (name.clone(), operator.name_span, operator.span);
@@ -58,7 +59,6 @@ pub(crate) fn sites(script: &Script, wanted: Option<&str>) -> Vec<OperatorSite> 
             }
         }
     }
-    sites.sort_by_key(|site| site.outline.name_span);
     sites
 }
 

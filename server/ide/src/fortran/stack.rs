@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use haloscope_fortran::syntax::Action;
 use haloscope_fortran::unit::{StmtKind, walk};
-use haloscope_fortran::{Program, Search};
+use haloscope_fortran::{Program, ScopeRef, Search};
 use haloscope_ir::{Name, RoutineId, Span};
 use haloscope_refactor::Change;
+use haloscope_refactor::fortran::Obstacle;
 use haloscope_refactor::fortran::stack::{self, AllocationReport, NOT_TRANSFORMED, Slot, Transformation};
 use haloscope_source::{SourceFile, Workspace};
 use serde::Serialize;
 
+use crate::limits::plan_within_limits;
 use crate::{Analysis, Finding, Snapshot, relative_to_current_folder};
 
 #[derive(Serialize)]
@@ -61,6 +63,10 @@ pub struct Driver {
     wanted: Option<(Span, Vec<Name>)>,
 }
 
+fn transform(driver: ScopeRef<'_>) -> Result<Transformation, Obstacle> {
+    plan_within_limits(driver, stack::transform)
+}
+
 impl Snapshot {
     /// The program is the files at the canonical paths `members`. `driver` is a name, or `MODULE::NAME`.
     pub fn stack(
@@ -106,7 +112,7 @@ impl Snapshot {
                 diagnostic.help("give only the files of one program, or name the driver as MODULE::NAME"),
             ));
         }
-        let Transformation { change, allocations, routines } = stack::transform(first)
+        let Transformation { change, allocations, routines } = transform(first)
             .map_err(|obstacle| refuse(NOT_TRANSFORMED.at(obstacle.span, obstacle.reason).about(name)))?;
         let routines = routines.into_iter().map(|routine| analysis.stack_report(routine)).collect();
         let mut sizes: Vec<_> = allocations.iter().map(|own| own.bytes_per_slot.as_str()).collect();
@@ -190,7 +196,7 @@ impl Analysis {
     /// The error says why there is no edit.
     pub fn stack_change(&self, driver: &Driver) -> Result<Change, String> {
         let Transformation { change, routines, .. } =
-            stack::transform(self.scope(driver.id)).map_err(|obstacle| self.describe(&obstacle))?;
+            transform(self.scope(driver.id)).map_err(|obstacle| self.describe(&obstacle))?;
         let is_wanted = |routine: &stack::RoutineReport, array: &str| {
             driver
                 .wanted

@@ -42,6 +42,9 @@ impl Snapshot {
         kernels: Option<Vec<KernelReport>>,
     ) -> io::Result<Analysis> {
         let mut analysis = Analysis { workspace: workspace.clone(), ..self.bare(self.sources.read(path)?, path) };
+        if analysis.refusal().is_some() {
+            return Ok(analysis);
+        }
         let linked = kernels.map_or_else(OnceLock::new, |kernels| links::Linked { kernels, faults: Vec::new() }.into());
         analysis.model = haloscope_layout::read(&analysis.file).map(|reading| ModelFile { reading, linked });
         Ok(analysis)
@@ -51,7 +54,7 @@ impl Snapshot {
 impl Analysis {
     /// YAML that is no skel model is none of our business.
     pub fn is_foreign(&self) -> bool {
-        self.model.is_none() && is_yaml(&self.path)
+        self.model.is_none() && self.refusal().is_none() && is_yaml(&self.path)
     }
 
     fn model(&self) -> Option<&Model> {

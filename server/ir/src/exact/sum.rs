@@ -2,6 +2,8 @@
 
 use std::ops::{Add, Mul, Sub};
 
+use crate::allowance::checkpoint;
+
 use super::{Expr, ExprKind};
 use crate::BinaryOp;
 
@@ -43,6 +45,7 @@ impl Sum {
     }
 
     pub fn expression(mut self) -> Expr {
+        checkpoint();
         let times = |term: Expr, factor: i64| if factor == 1 { term } else { term.binary(BinaryOp::Multiply, factor) };
         self.terms.sort_by_key(|&(_, factor)| factor < 0);
         let mut terms = self.terms.into_iter();

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::allowance::checkpoint;
+
 use super::{Access, Expr, ExprKind, Stmt};
 use crate::VarId;
 
@@ -113,11 +115,13 @@ impl Stmt {
 
 impl Expr {
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        checkpoint();
         visit(self);
         self.operands().into_iter().for_each(|operand| operand.walk(visit));
     }
 
     pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+        checkpoint();
         test(self) || self.operands().into_iter().any(|operand| operand.any(test))
     }
 
@@ -140,6 +144,7 @@ impl Expr {
 
     /// The number of its parts.
     pub fn weight(&self) -> usize {
+        checkpoint();
         1 + self.operands().into_iter().map(Expr::weight).sum::<usize>()
     }
 }

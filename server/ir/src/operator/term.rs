@@ -3,6 +3,8 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use crate::allowance::checkpoint;
+
 use super::{Axis, Dimension, DimensionKind, Function, Symbol};
 use crate::{BinaryOp, Name, Span};
 
@@ -117,6 +119,7 @@ impl Hash for Term {
 
 impl From<Kind> for Term {
     fn from(kind: Kind) -> Term {
+        checkpoint();
         let mut hasher = DefaultHasher::new();
         std::mem::discriminant(&kind).hash(&mut hasher);
         match &kind {
@@ -157,6 +160,7 @@ impl From<Kind> for Term {
 
 impl Kind {
     fn each_part<'a>(&'a self, visit: &mut impl FnMut(&'a Term)) {
+        checkpoint();
         match self {
             Kind::Integer(_) | Kind::Real(_) | Kind::Symbol(_) | Kind::Dimension(_) => {}
             Kind::Access(access) => access.indices.iter().filter_map(|index| index.rest.as_ref()).for_each(visit),

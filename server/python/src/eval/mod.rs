@@ -13,6 +13,7 @@ mod value;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{FileId, Name};
 use rustc_hash::FxHashMap;
 
@@ -150,6 +151,7 @@ impl<'a> Evaluator<'a> {
 
     /// Runs one step of a question, or gives `exhausted` once that question has used its budget.
     fn step<T>(&mut self, exhausted: T, work: impl FnOnce(&mut Self) -> T) -> T {
+        checkpoint();
         if self.depth == 0 {
             self.steps = 0;
         }

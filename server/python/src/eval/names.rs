@@ -54,12 +54,7 @@ impl Evaluator<'_> {
     }
 
     fn last_binding(&mut self, place: Place, scope: &Scope, name: &Name, is_mutable: bool) -> Option<Value> {
-        let own = scope
-            .bindings
-            .get(name)
-            .into_iter()
-            .flatten()
-            .filter(|binding| is_mutable || !binding.source.is_in_place());
+        let own = scope.bindings_of(name, is_mutable);
         let in_same_loop = |guard: &Guard| matches!(guard.kind, GuardKind::Repeated) && guard.range.contains(&place.at);
         if own.clone().any(|binding| binding.range.end > place.at && guards(&binding.guard).any(in_same_loop)) {
             return Some(Value::Unknown);

@@ -3,6 +3,7 @@
 use haloscope_fortran::syntax::{Action, Attributes, ExprKind};
 use haloscope_fortran::unit::{Stmt, StmtKind, Symbol, walk};
 use haloscope_fortran::{Dispatch, ScopeRef};
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Span, VarId};
 
 use super::census::LastSurvey;
@@ -72,6 +73,7 @@ pub fn can_remove_local(routine: ScopeRef<'_>, var: VarId) -> bool {
 }
 
 fn deletable(routine: ScopeRef<'_>, var: VarId) -> Option<(ScopeRef<'_>, &Symbol, Vec<Span>)> {
+    checkpoint();
     let lowered = routine.program.lowered(routine.id());
     let own = &lowered.kernel[var];
     let scopes = routine.program.scopes(routine.unit.file.id).skip(routine.index);

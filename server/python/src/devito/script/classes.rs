@@ -16,9 +16,9 @@ const PLAIN_HOOKS: [&str; 3] = ["__args_setup__", "__init_finalize__", "__rkwarg
 
 impl Class {
     /// The bases that are not the script's own, but for `object`.
-    fn foreign_bases(&self) -> Vec<&Object> {
-        let of_base = |base| match base {
-            &Object::Class(ref own) => own.foreign_bases(),
+    fn foreign_bases<'a>(&'a self) -> Vec<&'a Object> {
+        let of_base = |base: &'a Object| match base {
+            Object::Class(own) => own.foreign_bases(),
             Object::Constant(value) if value.is_library("builtins.object") => Vec::new(),
             other => vec![other],
         };

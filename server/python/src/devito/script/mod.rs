@@ -18,6 +18,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::operator::{Doubt, Grid};
 use haloscope_ir::{Diagnostic, FileId, Name, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -164,6 +165,7 @@ impl Interpreter<'_> {
 
     /// Gives whether the budget allowed it.
     pub fn spend(&mut self, steps: usize) -> bool {
+        checkpoint();
         self.steps_left = self.steps_left.saturating_sub(steps + self.heap.steps_owed());
         self.steps_left > 0
     }

@@ -93,9 +93,7 @@ impl Closure {
     }
 
     pub(super) fn is_named_elsewhere(&self) -> bool {
-        let calls = || self.module.scopes.iter().flat_map(|scope| &scope.calls);
-        let is_it = |call: &ExprRef, name| matches!(&call.kind, syntax::ExprKind::Call(own, _) if own.last_name() == Some(name));
-        self.function().is_some_and(|own| own.name == "__init__" || calls().any(|(call, _)| is_it(call, &own.name)))
+        self.function().is_some_and(|own| own.name == "__init__" || self.module.calls(&own.name))
     }
 }
 

@@ -45,7 +45,7 @@ impl Lowering<'_, '_> {
         let function = self.evaluator.function(definition);
         let id = Some(CallId(self.kernel.calls.len() as u32));
         let file = self.evaluator.module(definition.frame).file.clone();
-        self.kernel.calls.push(ir::Call {
+        std::sync::Arc::make_mut(&mut self.kernel.calls).push(ir::Call {
             callee: function.name.clone(),
             span,
             definition: Some(file.span(function.name_range.clone())),

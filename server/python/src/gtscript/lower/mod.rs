@@ -15,6 +15,7 @@ mod vector;
 use std::ops::Range;
 use std::sync::Arc;
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::rules::{INVALID_CONSTRUCT, SYNTAX_ERROR, UNDEFINED_NAME};
 use haloscope_ir::{Access, CallId, Diagnostic, Gap, GapKind, Kernel, Name, Role, Span, Stmt, StmtKind, VarId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -39,6 +40,9 @@ pub(super) fn stencil(
         match groups.iter_mut().find(|group| lower_alike(group[0], build)) {
             Some(group) => group.push(build),
             None => groups.push(vec![build]),
+        }
+        if groups.len() > MAX_VARIANTS {
+            break;
         }
     }
     let unseen = Build::unseen();
@@ -161,7 +165,7 @@ impl<'a, 'e> Lowering<'a, 'e> {
             span: module.file.span(evaluator.scope(stencil).range.clone()),
             vars: Vec::new(),
             body: Vec::new(),
-            calls: Vec::new(),
+            calls: Arc::default(),
             gaps: Vec::new(),
         };
         let mut this = Lowering {
@@ -240,6 +244,7 @@ impl<'a, 'e> Lowering<'a, 'e> {
     }
 
     fn span(&self, range: &Range<usize>) -> Span {
+        checkpoint();
         Span { call: self.current().call, ..self.current().module.file.span(range.clone()) }
     }
 
@@ -264,6 +269,7 @@ impl<'a, 'e> Lowering<'a, 'e> {
 
     /// Whether `cost` more expressions fit; the first time that they do not, the kernel gets a gap.
     fn affords(&mut self, cost: usize, span: Span) -> bool {
+        checkpoint();
         let before = self.expressions;
         self.expressions = before.saturating_add(cost);
         if before <= MAX_EXPRESSIONS && self.expressions > MAX_EXPRESSIONS {

@@ -1,0 +1,5 @@
+//! skel models.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| haloscope_fuzz::analyze("model.yaml", bytes));

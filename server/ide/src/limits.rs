@@ -1,0 +1,51 @@
+//! A file that is beyond a limit as a whole. It gets one message, and no other answer.
+
+use haloscope_fortran::ScopeRef;
+use haloscope_ir::allowance::Allowance;
+use haloscope_ir::rules::NOT_ANALYZED;
+use haloscope_refactor::fortran::Obstacle;
+
+use crate::{Analysis, Finding};
+
+impl Analysis {
+    /// The limit that the file has been found to exceed.
+    pub fn refusal(&self) -> Option<&str> {
+        let has_kernels =
+            || ["with computation", ".program", "Operator("].iter().any(|own| self.file.text.contains(own));
+        let unparsed = || self.module.as_ref()?.refusal.as_deref().filter(|_| has_kernels());
+        self.refusal.get().map(String::as_str).or_else(unparsed)
+    }
+
+    /// Does `work` within what finding the kernels has left of the file's allowance.
+    pub fn within_limits<T>(&self, work: impl FnOnce() -> T) -> Result<T, &str> {
+        match self.refusal() {
+            Some(cause) => Err(cause),
+            // Its counts bound the work, and one for a million ranks takes longer than code may.
+            None if self.model.is_some() => Ok(work()),
+            // An editor asks many questions, and each has the same to spend.
+            None => {
+                self.allowance.clone().spend(work).map_err(|cause| &**self.refusal.get_or_init(|| cause.to_string()))
+            }
+        }
+    }
+
+    pub(crate) fn or_nothing<T: Default>(&self, work: impl FnOnce() -> T) -> T {
+        self.within_limits(work).unwrap_or_default()
+    }
+
+    pub(crate) fn refusal_finding(&self, cause: &str) -> Finding {
+        Finding::of_file(self, NOT_ANALYZED.at(self.file.span(0..0), format!("this file is not analyzed: {cause}")))
+    }
+}
+
+/// Plans an edit of `routine`, which may have to look at the whole program.
+pub(crate) fn plan_within_limits<'p, T>(
+    routine: ScopeRef<'p>,
+    plan: impl FnOnce(ScopeRef<'p>) -> Result<T, Obstacle>,
+) -> Result<T, Obstacle> {
+    let (own, span) = (routine.unit.file.id, routine.header.name.span);
+    let files = routine.program.search.texts().into_iter().flat_map(|texts| texts.files());
+    let other_bytes = files.filter(|file| file.id != own).map(|file| file.text.len()).sum();
+    let outcome = Allowance::of_program(own, other_bytes).spend(|| plan(routine));
+    outcome.unwrap_or_else(|exceeded| Err(Obstacle { span, reason: exceeded.to_string() }))
+}
