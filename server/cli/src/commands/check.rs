@@ -82,8 +82,10 @@ pub fn check(args: &CheckArgs) -> Outcome {
     Ok(if status == Status::Success && fails { Status::Failure } else { status })
 }
 
-/// With the bytes of standard input, if that is what is checked.
-fn inputs(args: &CheckArgs) -> Result<(Vec<Target>, Snapshot, Option<Vec<u8>>), String> {
+/// The bytes of standard input, if that is what is checked.
+type Piped = Option<Vec<u8>>;
+
+fn inputs(args: &CheckArgs) -> Result<(Vec<Target>, Snapshot, Piped), String> {
     let Some(path) = &args.stdin_filename else {
         if args.paths.iter().any(|path| path.as_os_str() == "-") {
             return Err("to check standard input, give its file's name with --stdin-filename".to_owned());
