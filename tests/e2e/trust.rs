@@ -190,4 +190,16 @@ fn markdown_in_a_name_stays_inside_a_code_span() {
             assert!(markdown.contains("![image]") && !outside_code.contains("![image]"), "{markdown}");
         }
     }
+    let source = "from devito import *
+x = Dimension('x')
+f = Function(name='a` ![image](picture.png) `b', dimensions=(x,), shape=(5,))
+op = Operator(Eq(f, 1))
+op.apply()
+";
+    let uri = uri(&project.path("launch.py"));
+    client.open(&uri, source);
+    let params = json!({ "textDocument": { "uri": uri }, "position": { "line": 4, "character": 5 } });
+    let hover = client.request("textDocument/hover", params);
+    let markdown = hover["contents"]["value"].as_str().unwrap();
+    assert!(markdown.contains("x_size") && !markdown.split('`').step_by(2).any(|own| own.contains("![")), "{markdown}");
 }

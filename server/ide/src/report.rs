@@ -175,6 +175,11 @@ pub(crate) fn code(text: &str) -> String {
     format!("`{}`", text.replace(|c: char| c.is_control() || c == '`' || c == '|', " "))
 }
 
+/// Text outside a code span, without what could make a link, an image, a tag or a cell.
+pub(crate) fn prose(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || "[]<>|".contains(c), " ").replace("://", " ")
+}
+
 impl Step {
     pub(crate) fn place_text(&self, own_path: &str) -> String {
         let file = std::path::Path::new(&self.path).file_name().unwrap_or_default().to_string_lossy();

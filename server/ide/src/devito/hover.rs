@@ -6,7 +6,7 @@ use haloscope_ir::operator::Function;
 use haloscope_ir::{Scalar, Span};
 use haloscope_python::devito::Launch;
 
-use crate::report::code;
+use crate::report::{code, prose};
 use crate::{Analysis, Hover};
 
 pub(super) fn outcome_text(outcome: &Outcome) -> String {
@@ -59,12 +59,12 @@ impl Analysis {
         let verdict = operator::check(&Uses::of(operator), &launch.application, Caller::Script);
         let mut text = format!("Launch of {}\n\n| Argument | Value | From |\n|---|--:|---|\n", code(&operator.name));
         for derived in &verdict.values {
-            // Every other piece is a name, which comes from the source.
+            // Every other piece is a name, which comes from the source. A backtick in one puts its rest among the others.
             let pieces = derived
                 .origin
                 .split('`')
                 .enumerate()
-                .map(|(at, piece)| if at % 2 == 1 { code(piece) } else { piece.to_owned() });
+                .map(|(at, piece)| if at % 2 == 1 { code(piece) } else { prose(piece) });
             text += &format!(
                 "| {} | {} | {} |\n",
                 code(&derived.name),
