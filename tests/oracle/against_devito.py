@@ -155,8 +155,8 @@ def compare_leniency(scope, given, refusal):
 
 def compare_results(path, scope, launch, seed):
     op, rng, flags = scope["op"], np.random.default_rng(seed), []
-    functions = [own for own in op.input if own.is_DiscreteFunction]
-    for function in functions:
+    functions = {own.name: own for own in op.input if own.is_DiscreteFunction}
+    for function in functions.values():
         function.data[:] = rng.uniform(-1, 1, function.shape)
         np.save(path.parent / f"{function.name}.npy", np.array(function.data))
         flags.append(f"--arg={function.name}={path.parent / function.name}.npy")
@@ -166,9 +166,9 @@ def compare_results(path, scope, launch, seed):
     for executor in sys.argv[4].split(",") if len(sys.argv) > 4 else ["interp"]:
         out = path.parent / executor
         report = haloscope("run", path, "--kernel=op", *flags, "--executor", executor, "--repeat=1", "--out", out)
-        assert set(report.get("outputs", [])) == {own.name for own in op.writes if own in functions}, report
+        assert set(report.get("outputs", [])) == {own.name for own in op.writes} & set(functions), report
         for name in report["outputs"]:
-            ours, theirs = np.load(out / f"{name}.npy"), np.array(scope[name].data)
+            ours, theirs = np.load(out / f"{name}.npy"), np.array(functions[name].data)
             assert np.allclose(ours, theirs, 0, 1e-5 * np.abs(theirs).max()), f"{name} differs on {executor}"
 
 

@@ -8,31 +8,15 @@ use haloscope_ir::{BinaryOp, DType, Intrinsic, Scalar, UnaryOp};
 
 use super::routine::{Builder, Lowered, refusal};
 
-const INTRINSICS: [(&str, Intrinsic); 23] = [
-    ("Abs", Intrinsic::Abs),
-    ("sin", Intrinsic::Sin),
-    ("cos", Intrinsic::Cos),
-    ("tan", Intrinsic::Tan),
-    ("asin", Intrinsic::Asin),
-    ("acos", Intrinsic::Acos),
-    ("atan", Intrinsic::Atan),
-    ("sinh", Intrinsic::Sinh),
-    ("cosh", Intrinsic::Cosh),
-    ("tanh", Intrinsic::Tanh),
-    ("asinh", Intrinsic::Asinh),
-    ("acosh", Intrinsic::Acosh),
-    ("atanh", Intrinsic::Atanh),
-    ("sqrt", Intrinsic::Sqrt),
-    ("cbrt", Intrinsic::Cbrt),
-    ("exp", Intrinsic::Exp),
-    ("log", Intrinsic::Log),
-    ("ln", Intrinsic::Log),
-    ("gamma", Intrinsic::Gamma),
-    ("erf", Intrinsic::Erf),
-    ("erfc", Intrinsic::Erfc),
-    ("floor", Intrinsic::Floor),
-    ("ceiling", Intrinsic::Ceil),
-];
+/// By SymPy's name.
+fn intrinsic(name: &str) -> Option<Intrinsic> {
+    Intrinsic::from_name(match name {
+        "Abs" => "abs",
+        "ceiling" => "ceil",
+        "ln" => "log",
+        _ => name,
+    })
+}
 
 /// The widest type of float that the terms read, or `least`. `None` where they are all whole.
 fn float_type(terms: &[Term], least: DType) -> Option<DType> {
@@ -137,16 +121,17 @@ impl Builder {
 
     /// Points of equal weight are added first, which nearly halves the products of a centred difference.
     fn weighted(&mut self, weights: &[f64], parts: &[Term], dtype: DType) -> Lowered<Option<Expr>> {
-        let mut groups = BTreeMap::<u64, Vec<Expr>>::new();
+        let mut groups = BTreeMap::<u64, (f64, Vec<Expr>)>::new();
         for (&weight, value) in weights.iter().zip(self.values(parts, dtype)?) {
-            let signed = if weight < 0.0 { value.unary(UnaryOp::Negate) } else { value };
-            groups.entry(weight.abs().to_bits()).or_default().push(signed);
+            let (shared, values) = groups.entry(weight.abs().to_bits()).or_insert((weight, Vec::new()));
+            values.push(if weight == *shared { value } else { value.unary(UnaryOp::Negate) });
         }
-        let scaled = |(bits, values)| match (f64::from_bits(bits), joined(BinaryOp::Add, values)?) {
+        let scaled = |(weight, values)| match (weight, joined(BinaryOp::Add, values)?) {
             (1.0, sum) => Some(sum),
+            (-1.0, sum) => Some(sum.unary(UnaryOp::Negate)),
             (weight, sum) => Some(Expr::constant(Scalar::Float(weight), dtype).binary(BinaryOp::Multiply, sum)),
         };
-        Ok(joined(BinaryOp::Add, groups.into_iter().filter_map(scaled)))
+        Ok(joined(BinaryOp::Add, groups.into_values().filter_map(scaled)))
     }
 
     /// What is uniform makes one factor, and the rest has at most one division.
@@ -184,9 +169,8 @@ impl Builder {
 
     fn call(&mut self, name: &str, parts: &[Term], dtype: DType) -> Lowered<Expr> {
         let zero = || Expr::number(0, dtype);
-        let intrinsic = INTRINSICS.iter().find(|(own, _)| *own == name);
-        Ok(match (name, parts, intrinsic) {
-            (_, [only], Some(&(_, function))) => self.value(only, dtype)?.intrinsic(function),
+        Ok(match (name, parts, intrinsic(name)) {
+            (_, [only], Some(function)) => self.value(only, dtype)?.intrinsic(function),
             ("INT", [only], _) => self.index(only)?.cast(dtype),
             ("Min", ..) => joined(BinaryOp::Min, self.values(parts, dtype)?).unwrap_or_else(zero),
             ("Max", ..) => joined(BinaryOp::Max, self.values(parts, dtype)?).unwrap_or_else(zero),

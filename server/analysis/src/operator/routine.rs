@@ -71,6 +71,17 @@ fn refuse_the_unrunnable(uses: &Uses<'_>) -> Lowered<()> {
     }
 }
 
+/// A snapshot's condition is the same at every point, so it is tested once.
+fn unswitched(mut own: Loop) -> Stmt {
+    match &mut own.body[..] {
+        [Stmt::If { condition, then, .. }] if !condition.mentions(own.counter) && !condition.reads_memory() => {
+            let (condition, body) = (condition.clone(), std::mem::take(then));
+            Stmt::If { condition, then: vec![Stmt::Loop(Box::new(Loop { body, ..own }))], otherwise: Vec::new() }
+        }
+        _ => Stmt::Loop(Box::new(own)),
+    }
+}
+
 impl Builder {
     fn add(&mut self, name: &Name, span: Span, dtype: DType, bounds: Option<Vec<Bounds>>) -> VarId {
         self.routine.vars.push(Var { name: name.clone(), span, dtype, bounds });
@@ -128,7 +139,7 @@ impl Builder {
                 let body = self.body(body)?;
                 self.points.pop();
                 let (end, locals, mode) = (last + 1, 0..0, Mode::Sequential);
-                Ok(Stmt::Loop(Box::new(Loop { counter, first, end, span, body, locals, mode })))
+                Ok(unswitched(Loop { counter, first, end, span, body, locals, mode }))
             }
         };
         nests.iter().map(lower).collect()

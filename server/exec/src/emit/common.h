@@ -45,7 +45,8 @@ HS_INLINE int64_t hs_rem_int(int64_t a, int64_t b) { return b == 0 || b == -1 ? 
 
 HS_INLINE int64_t hs_mod_int(int64_t a, int64_t b) {
     const int64_t rest = hs_rem_int(a, b);
-    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+    /* With a branch here, no loop over a ring buffer would be vectorized. */
+    return rest + (b & -(int64_t)((rest != 0) & ((rest ^ b) < 0)));
 }
 
 HS_INLINE int64_t hs_pow_int(int64_t base, int64_t exponent) {

@@ -9,6 +9,9 @@ use crate::plan::{Expr, Loop, Mode, Part, Stmt};
 
 /// Fewer points take less time than waking the threads does.
 pub(super) const POINTS_WORTH_THREADS: i64 = 4096;
+/// Along each of the two outer dimensions.
+const FEWEST_TILES: i64 = 8;
+const LARGEST_TILE: i64 = 16;
 
 /// One loop over all the blocks of a space, the first dimension fastest, with loops over the sub-blocks inside it.
 pub(super) struct Blocks {
@@ -77,7 +80,7 @@ impl Sharing<'_> {
                 // A single row inside a sequential loop is too little to wake the threads for.
                 let has_loops = Part::any(&own.body, |part| part.is_loop());
                 if place == Place::Top || place == Place::InLoop && has_loops {
-                    self.threaded(*own)
+                    self.threaded(*own, place)
                 } else {
                     vec![self.on_one_thread(*own)]
                 }
@@ -101,7 +104,7 @@ impl Sharing<'_> {
         Stmt::Loop(Box::new(own))
     }
 
-    fn threaded(&mut self, outer: Loop) -> Vec<Stmt> {
+    fn threaded(&mut self, outer: Loop, place: Place) -> Vec<Stmt> {
         let reductions = outer.reductions.clone();
         let (ranges, body) = collapse(outer, &self.schedule.plan);
         let has_loops = Part::any(&body, |part| part.is_loop());
@@ -117,6 +120,12 @@ impl Sharing<'_> {
         let mut parent: Vec<Expr> = vec![1.into(); ranges.len()];
         if !has_loops {
             parent[0] = POINTS_WORTH_THREADS.into();
+        }
+        // A step in time is most often a stencil, whose neighbouring planes stay in the cache only in tiles.
+        if !has_loops && place == Place::InLoop && ranges.len() == 3 && self.schedule.plan.is_row_major() {
+            for (size, length) in parent.iter_mut().zip(&lengths).skip(1) {
+                *size = length.clone().binary(BinaryOp::Divide, FEWEST_TILES).max(1).min(LARGEST_TILE);
+            }
         }
         let sizes = self.blocks.iter().map(|given| {
             for (size, &given) in parent.iter_mut().zip(given) {

@@ -21,7 +21,7 @@ impl Analysis {
                     None => _ = fields.insert(function.name.to_string(), own),
                 }
             }
-            for symbol in uses.symbols.iter().filter(|own| matches!(own.role, Role::Constant(..))) {
+            for symbol in uses.symbols.iter().filter(|own| own.role != Role::Bound) {
                 let report = ScalarReport { access: AccessKind::Read, dtype: symbol.dtype.map(DType::name) };
                 parameters.insert(symbol.name.to_string(), report);
             }
