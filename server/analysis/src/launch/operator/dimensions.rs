@@ -120,14 +120,16 @@ impl<'a> Checker<'a> {
         End { value, is_last: side == 1 && is_sized && reach == Some(0), argument: None }
     }
 
-    /// Whether all the functions of time are rings that get bare arrays, from which Devito takes no first step.
+    /// Devito takes the first step from no bare array for a ring, and from no subsampled function.
     fn has_only_bare_rings(&self, dimension: &Dimension) -> bool {
         let mut timed = self
             .uses
             .functions
             .iter()
             .filter_map(|function| {
-                let axis = function.axes().iter().find(|axis| axis.dimension.root().name == dimension.name)?;
+                let mut axes =
+                    function.axes().iter().filter(|axis| axis.is_ring() || axis.dimension.parent().is_none());
+                let axis = axes.find(|axis| axis.dimension.root().name == dimension.name)?;
                 Some(axis.is_ring() && matches!(self.value(&function.name), Some(Value::Allocation(..))))
             })
             .peekable();
