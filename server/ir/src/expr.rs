@@ -227,7 +227,7 @@ pub enum Intrinsic {
     Cbrt,
     Exp,
     Log,
-        Log10,
+    Log10,
     Log1p,
     Expm1,
 
