@@ -1,15 +1,18 @@
 //! The walk that makes a trace.
 
+mod flow;
+
 use std::rc::Rc;
 
 use haloscope_ir::allowance::checkpoint;
-use haloscope_ir::{self as ir, Access, BinaryOp, Expr, ExprKind, Jump, Kernel, Span, Stmt, StmtKind, VarId};
+use haloscope_ir::{self as ir, Access, BinaryOp, Expr, ExprKind, Kernel, Span, Stmt, StmtKind, VarId};
 
+use self::flow::Flow;
 use super::definitions::Definitions;
 use super::linear::Linear;
 use super::reach::Base;
 use super::summary::Callees;
-use super::trace::{Cell, Context, Counter, Loop};
+use super::trace::{Cell, Context};
 use super::values::{Values, entry_var};
 use super::{Cause, Certainty, Reach, Touch, Trace, Use};
 
@@ -24,17 +27,6 @@ pub(super) struct Walk<'k, 'c> {
     statement: Span,
     step: usize,
     is_exclusive: bool,
-}
-
-/// How control can leave some statements.
-#[derive(Clone, Copy, Default)]
-struct Flow {
-    /// It never reaches their end.
-    is_cut: bool,
-    /// The depth of the outermost loop body or routine (0) whose rest it may skip, stopping the program aside.
-    skips: Option<usize>,
-    /// It may skip something under a condition that the context does not hold.
-    is_unexplained: bool,
 }
 
 pub(super) fn trace<'k>(kernel: &'k Kernel, callees: Callees<'_>) -> Trace<'k> {
@@ -96,23 +88,6 @@ impl<'k> Walk<'k, '_> {
         (0..self.trace.values.bounds[var.0].len())
             .map(|dimension| [0, 1].map(|side| Some(self.trace.values.bound(var, dimension, side))))
             .collect()
-    }
-
-    fn block(&mut self, body: &'k [Stmt]) -> Flow {
-        let (entry, mut flow) = (self.context.clone(), Flow::default());
-        for statement in body {
-            (self.statement, self.step) = (statement.span, self.step + 1);
-            if let StmtKind::Label = statement.kind {
-                self.context = entry.clone();
-                self.forget(&self.trace.kernel.body);
-                self.guard_opaquely();
-                (flow.is_cut, flow.is_unexplained) = (false, true);
-            }
-            let own = self.statement(statement);
-            flow.is_unexplained |= own.skips.is_some() && !own.is_cut;
-            flow = Flow { is_cut: flow.is_cut || own.is_cut, skips: outermost(flow.skips, own.skips), ..flow };
-        }
-        flow
     }
 
     fn statement(&mut self, statement: &'k Stmt) -> Flow {
@@ -392,150 +367,4 @@ impl<'k> Walk<'k, '_> {
         };
         self.log.push((var, std::mem::replace(&mut values.current[var.0], fresh), memory));
     }
-
-    /// Forgets the values of all that `body` may write.
-    fn forget(&mut self, body: &'k [Stmt]) {
-        let counters: Vec<_> = self
-            .context
-            .loops
-            .iter()
-            .filter_map(|&index| Some(self.trace.loops[index].counter.as_ref()?.var))
-            .collect();
-        for (var, may_move, parts) in self.written_in(body) {
-            if !counters.contains(&var) {
-                self.change(var, may_move, parts.as_deref());
-            }
-        }
-    }
-
-    fn guards(&mut self, condition: &Expr, outcome: bool) -> Vec<Linear> {
-        let mut known = self.context.known.clone();
-        self.trace.values.assume(condition, outcome, &mut known);
-        known
-            .drain(self.context.known.len()..)
-            .filter(|guard| guard.as_number().is_none_or(|number| number < 0))
-            .collect()
-    }
-
-    fn guard(&mut self, guards: &[Linear], is_branch: bool) {
-        let context = Rc::make_mut(&mut self.context);
-        context.known.extend_from_slice(guards);
-        context.guards.extend_from_slice(if is_branch { guards } else { &[] });
-    }
-
-    /// What follows runs only under a condition that is not known.
-    fn guard_opaquely(&mut self) {
-        let condition = self.trace.values.fresh() + -1;
-        self.guard(&[condition], true);
-    }
-
-    fn branch(&mut self, condition: &'k Expr, then: &'k [Stmt], otherwise: &'k [Stmt]) -> Flow {
-        self.evaluate(condition);
-        let (outer, guards) = (self.context.clone(), [true, false].map(|outcome| self.guards(condition, outcome)));
-        let (start, log) = (self.definitions.mark(), self.log.len());
-        let (mut middle, mut changed, mut flows) = (start, Vec::new(), [Flow::default(); 2]);
-        for (arm, body) in [then, otherwise].into_iter().enumerate() {
-            middle = self.definitions.mark();
-            self.guard(&guards[arm], true);
-            flows[arm] = self.block(body);
-            if body.iter().any(|own| matches!(&own.kind, StmtKind::Evaluate(Expr { kind: ExprKind::Invoke(_), .. }))) {
-                self.trace.enforced.extend_from_slice(&guards[1 - arm]);
-            }
-            self.context = outer.clone();
-            for (var, value, memory) in self.log.split_off(log).into_iter().rev() {
-                changed.push((var, self.trace.values.memory[var.0] != memory));
-                (self.trace.values.current[var.0], self.trace.values.memory[var.0]) = (value, memory);
-            }
-        }
-        changed.sort_unstable();
-        changed.dedup();
-        changed.into_iter().for_each(|(var, moves)| self.renew(var, moves));
-        self.definitions.join(start, middle, [&guards[0], &guards[1]]);
-        for (cut, taken) in
-            [(0, 1), (1, 0)].into_iter().filter(|&(cut, taken)| flows[cut].is_cut && !flows[taken].is_cut)
-        {
-            self.guard(&guards[taken], flows[cut].skips.is_some());
-        }
-        if flows.iter().any(|flow| !flow.is_cut && flow.is_unexplained) {
-            self.guard_opaquely();
-        }
-        Flow {
-            is_cut: flows[0].is_cut && flows[1].is_cut,
-            skips: outermost(flows[0].skips, flows[1].skips),
-            is_unexplained: false,
-        }
-    }
-
-    fn jump(&mut self, jump: Jump) -> Flow {
-        let depth = self.context.loops.len();
-        let (skips, ended_from) = match jump {
-            Jump::Stop => (None, depth),
-            Jump::Next(outward) => (Some(depth - outward), depth - outward),
-            Jump::Leave(outward) => (Some(depth - outward), depth - outward - 1),
-            Jump::Return | Jump::Goto { .. } => (Some(0), 0),
-        };
-        self.context.loops[ended_from..].iter().for_each(|&index| self.trace.loops[index].has_exit = true);
-        self.trace.jumps_back |= jump == Jump::Goto { may_go_back: true };
-        if jump == Jump::Return {
-            self.leave_routine();
-        }
-        self.guard(&[Linear::number(-1)], true);
-        Flow { is_cut: true, skips, is_unexplained: false }
-    }
-
-    fn repeat(&mut self, source: &'k ir::Loop) -> Flow {
-        let (outer, depth, index) = (self.context.clone(), self.context.loops.len(), self.trace.loops.len());
-        let counter = source.counter.as_ref().map(|counter| {
-            [&counter.first, &counter.last].into_iter().chain(&counter.step).for_each(|bound| self.evaluate(bound));
-            let values = &mut self.trace.values;
-            let step =
-                counter.step.as_ref().map_or(Some(1), |step| values.of(step).as_number()).filter(|&step| step != 0);
-            let own = Counter {
-                var: counter.var,
-                atom: values.counter(),
-                first: values.of(&counter.first),
-                last: values.of(&counter.last),
-                step,
-            };
-            let touch = self.describe(counter.var, &[], self.statement, Use::Write, Certainty::Surely);
-            self.record(touch);
-            own
-        });
-        self.trace.values.depth += 1;
-        self.forget(&source.body);
-        Rc::make_mut(&mut self.context).loops.push(index);
-        if let Some(counter) = &counter {
-            self.guard(&counter.range(&Linear::atom(counter.atom), &counter.last), false);
-            self.trace.values.current[counter.var.0] = Linear::atom(counter.atom);
-        }
-        let (start, first_touch, log) = (self.definitions.mark(), self.trace.touches.len(), self.log.len());
-        self.trace.loops.push(Loop {
-            span: self.statement,
-            depth,
-            counter,
-            parallel: source.parallel.as_ref(),
-            touches: 0..0,
-            has_exit: false,
-        });
-        let flow = self.block(&source.body);
-        (self.context, self.trace.values.depth) = (outer, depth);
-        self.trace.loops[index].touches = first_touch..self.trace.touches.len();
-        let own = &self.trace.loops[index];
-        self.definitions.end_loop(start, own.counter.as_ref(), own.has_exit, &self.trace.values);
-        let mut changed: Vec<_> =
-            self.log[log..].iter().map(|(var, _, memory)| (*var, self.trace.values.memory[var.0] != *memory)).collect();
-        changed.extend(source.counter.as_ref().map(|counter| (counter.var, false)));
-        changed.sort_unstable();
-        changed.dedup();
-        changed.into_iter().for_each(|(var, moves)| self.renew(var, moves));
-        let skips = flow.skips.filter(|&skipped| skipped <= depth);
-        if skips.is_some() {
-            self.guard_opaquely();
-        }
-        Flow { skips, ..Flow::default() }
-    }
-}
-
-fn outermost(left: Option<usize>, right: Option<usize>) -> Option<usize> {
-    left.into_iter().chain(right).min()
 }
