@@ -6,6 +6,8 @@ use std::sync::Arc;
 use haloscope_ir::{Known, Name, SourceCall};
 use rustc_hash::FxHashMap;
 
+use haloscope_source::words;
+
 use crate::dace::{self, Program};
 use crate::eval::{Definition, Evaluator, Formula, FrameId, Place, Value};
 use crate::gtscript::{self, Stencil};
@@ -27,7 +29,8 @@ pub struct Launched {
 
 /// A quick test that spares most files a parse. Without these, no argument is known to be an array.
 pub fn may_hold_launches(text: &str) -> bool {
-    ["numpy", "dace", "storage", "gtscript.stencil", "@stencil"].iter().any(|word| text.contains(word))
+    ["numpy", "storage", "gtscript.stencil", "@stencil"].iter().any(|word| text.contains(word))
+        || words::spells(text, "dace")
 }
 
 pub fn launched(project: Project<'_>, module: &Arc<Module>) -> Vec<Launched> {

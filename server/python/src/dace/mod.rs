@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use haloscope_ir::exact::{Refusal, Routine, Use};
 use haloscope_ir::{DType, Diagnostic, Kernel, Name, Span, VarId};
+use haloscope_source::words;
 
 use crate::eval::{Definition, Evaluator, Value};
 use crate::syntax::{Argument, ArgumentKind, ExprKind, ExprRef, Function};
@@ -54,7 +55,7 @@ pub struct Actual {
 
 /// A quick test that spares most files a parse.
 pub fn may_hold_programs(text: &str) -> bool {
-    text.contains("dace") && (text.contains("program") || text.contains("method"))
+    words::spells(text, "dace") && (text.contains("program") || text.contains("method"))
 }
 
 /// The programs of a module, or those of them that have the `wanted` name.
