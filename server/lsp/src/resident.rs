@@ -29,10 +29,12 @@ impl Default for Resident {
 
 impl Resident {
     /// Starts `work` at once, so that slow work holds up no other. The error is the message of its panic.
-    pub fn run<T: Send + 'static, F: FnOnce() -> T + Send + 'static>(
+    /// `garbage` is freed once the answer is on its way.
+    pub fn run<T: Send + 'static, F: FnOnce() -> T + Send + 'static, G: Send + 'static>(
         &self,
         work: F,
-    ) -> impl Future<Output = Result<T, String>> + use<T, F> {
+        garbage: G,
+    ) -> impl Future<Output = Result<T, String>> + use<T, F, G> {
         let (answer, outcome) = oneshot::channel();
         let claim = (!self.is_busy.swap(true, Ordering::Relaxed)).then(|| self.is_busy.clone());
         let is_claimed = claim.is_some();
@@ -43,6 +45,7 @@ impl Resident {
             });
             claim.inspect(|is_busy| is_busy.store(false, Ordering::Relaxed));
             _ = answer.send(result);
+            drop(garbage);
         });
         if let Err(SendError(job)) = if is_claimed { self.jobs.send(job) } else { Err(SendError(job)) } {
             tokio::task::spawn_blocking(job);

@@ -35,7 +35,7 @@ pub(crate) struct State {
     /// By the folder of a document.
     workspaces: DashMap<PathBuf, (Arc<Workspace>, Option<ConfigError>)>,
     revision: Mutex<Option<Arc<Revision>>>,
-    /// The next analysis frees it, on the thread that most likely made it.
+    /// It is freed after the next analysis, on the thread that most likely made it.
     outdated: Mutex<Option<Arc<Revision>>>,
     resident: Resident,
     is_shut_down: AtomicBool,
@@ -120,12 +120,12 @@ impl State {
     ) -> impl Future<Output = Result<T>> + use<T, F> {
         let (state, revision) = (self.clone(), self.revision());
         let outdated = locked(&self.outdated).take();
-        let task = self.resident.run(move || {
-            drop(outdated);
+        let job = move || {
             let slot = revision.analyses.entry(path.clone()).or_default().clone();
             let analyzed = slot.get_or_init(|| state.analyze(&revision.snapshot, &path)).clone()?;
             Ok(work(&analyzed))
-        });
+        };
+        let task = self.resident.run(job, outdated);
         async { task.await.unwrap_or_else(|panic| Err(request_failed(format!("internal error: {panic}")))) }
     }
 
