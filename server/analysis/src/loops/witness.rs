@@ -94,7 +94,7 @@ impl Loop<'_> {
 
 impl<'k> Trace<'k> {
     /// The first read of `var` that certainly finds no value which this kernel has written.
-    pub(crate) fn unreached_read(&self, var: VarId) -> Option<(&Touch<'k>, Unreached<'_, 'k>)> {
+    pub(crate) fn unreached_read<'t>(&'t self, var: VarId) -> Option<(&'t Touch<'k>, Unreached<'t, 'k>)> {
         let is_sure_read =
             |touch: &&Touch<'k>| touch.kind == Use::Read && touch.certainty >= Certainty::Partly && touch.var == var;
         // An update cannot give a cell its first value.
@@ -130,7 +130,23 @@ impl<'k> Trace<'k> {
         if writes.is_empty() {
             return reads.find(|(.., read)| !read.is_dead()).map(|(.., read)| (read, Unreached::Never));
         }
-        reads.filter(|_| !self.jumps_back).find_map(|(_, index, read)| Some((read, self.unreached(index, &writes)?)))
+        // What reaches a read also reaches a later one of the same cell under the same conditions.
+        let mut last: Option<&'t Touch<'k>> = None;
+        let is_new = |&(.., read): &(usize, usize, &'t Touch<'k>)| {
+            last.replace(read).is_none_or(|last| {
+                let (one, other) = (&last.context, &read.context);
+                last.call.is_some()
+                    || last.cells != read.cells
+                    || last.memory != read.memory
+                    || one.loops != other.loops
+                    || one.known != other.known
+                    || one.guards != other.guards
+            })
+        };
+        reads
+            .filter(|_| !self.jumps_back)
+            .filter(is_new)
+            .find_map(|(_, index, read)| Some((read, self.unreached(index, &writes)?)))
     }
 
     fn unreached<'t>(&'t self, index: usize, writes: &[(usize, &'t Touch<'k>)]) -> Option<Unreached<'t, 'k>> {
@@ -144,10 +160,18 @@ impl<'k> Trace<'k> {
         if is_masked || writes.iter().any(is_covering) {
             return None;
         }
+        let is_always_written = writes.iter().any(|(_, write)| read.context.guards.starts_with(&write.context.guards));
         // Each attempt takes the far end of at most one dimension.
         let far_ends = std::iter::once(None).chain((0..read.cells.len()).filter(|_| read.call.is_none()).map(Some));
         far_ends.into_iter().find_map(|far| {
             let witness = self.witness(read, writes, far)?;
+            if is_always_written {
+                // No branch can be to blame, so any write that may reach will do, and the nearest most likely does.
+                let (earlier, later) = writes.split_at(writes.partition_point(|&(at, _)| at < index));
+                let mut nearest_first = earlier.iter().rev().chain(later);
+                let is_reached = nearest_first.any(|&(at, write)| self.may_reach(write, at < index, read, &witness));
+                return (!is_reached).then_some(Unreached::Cell(writes[0].1));
+            }
             let mut reaching = writes
                 .iter()
                 .filter(|&&(at, write)| self.may_reach(write, at < index, read, &witness))
