@@ -114,7 +114,7 @@ impl Lowering<'_, '_> {
         Val::Opaque(arguments.positional.first().filter(|_| is_view).map(Val::aliases).unwrap_or_default())
     }
 
-    /// `Err` names a type that no executor has, or is empty if the type is not known.
+    /// `Err` names a type that no executor has, or says that the type is not known.
     pub(super) fn dtype_argument(
         arguments: &Arguments<'_>,
         position: Option<usize>,

@@ -48,8 +48,8 @@ struct Activation {
     assignments: FxHashMap<Name, Assignments>,
     /// The symbols that its call gives values of their own.
     symbols: FxHashMap<Name, Expr>,
-    /// The label of its end, and the depth of its body.
-    exit: (usize, usize),
+    /// The label of its end.
+    exit: usize,
     /// Of each loop around the statement at hand, the labels for `break` and `continue`.
     loops: Vec<[usize; 2]>,
     result: Option<Val>,
@@ -64,8 +64,7 @@ struct Lowering<'a, 'e> {
     uses: Vec<Use>,
     diagnostics: Vec<Diagnostic>,
     activations: Vec<Activation>,
-    /// The launch values that stand for symbols.
-    symbols: Vec<VarId>,
+
     /// The variables of a type that no executor has, with its name.
     foreign: FxHashMap<VarId, &'static str>,
     /// The counters on which each scalar or local array may depend.
@@ -87,7 +86,7 @@ pub(super) fn program(evaluator: &mut Evaluator<'_>, definition: Definition, act
     let kernel = Kernel { name: name.clone(), name_span, span, vars, body, calls, gaps };
     let (arguments, vars, body) = Default::default();
     let routine = Routine { name, span: name_span, arguments, vars, is_row_major: true, body };
-    let (refusal, uses, diagnostics, activations, symbols, foreign, inputs, frames, block) = Default::default();
+    let (refusal, uses, diagnostics, activations, foreign, inputs, frames, block) = Default::default();
     let mut this = Lowering {
         evaluator,
         kernel,
@@ -96,7 +95,6 @@ pub(super) fn program(evaluator: &mut Evaluator<'_>, definition: Definition, act
         uses,
         diagnostics,
         activations,
-        symbols,
         foreign,
         inputs,
         frames,

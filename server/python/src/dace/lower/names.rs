@@ -1,7 +1,5 @@
 //! The names of a function: its own variables, the symbols, and the constants around it.
 
-use std::collections::hash_map::Entry;
-
 use haloscope_ir::exact::{Argument, Expr, ExprKind, Form, UseKind};
 use haloscope_ir::rules::UNDEFINED_NAME;
 use haloscope_ir::{CallId, DType, Name, Scalar, Span, VarId};
@@ -75,7 +73,7 @@ impl Lowering<'_, '_> {
         let (function, module) = (self.evaluator.function(definition), self.evaluator.module(definition.frame).clone());
         let (names, mut assignments, symbols, loops) = Default::default();
         count_assignments(&function.body, &mut assignments);
-        let (exit, result, is_in_tasklet) = ((self.label(), self.depth), None, false);
+        let (exit, result, is_in_tasklet) = (self.label(), None, false);
         self.activations.push(Activation {
             definition,
             function,
@@ -219,24 +217,12 @@ impl Lowering<'_, '_> {
         let defined = self.defined(name).filter(|value| dtype.is_float() || value.as_int().is_some());
         let value = match defined {
             Some(value) => {
-                self.routine.arguments.push(Argument {
-                    name: name.clone(),
-                    span,
-                    form: Form::Ignored,
-                    presence: None,
-                    is_overwritten: false,
-                });
+                self.add_argument(name, Form::Ignored, span);
                 Expr::constant(value, if dtype.is_integer() { DType::Int64 } else { dtype })
             }
-            None => {
-                let given = self.scalar_argument(name, dtype, span);
-                self.symbols.extend(given.var());
-                given
-            }
+            None => self.scalar_argument(name, dtype, span),
         };
-        if let Entry::Vacant(entry) = self.activations[0].symbols.entry(name.clone()) {
-            entry.insert(value.clone());
-        }
+        self.activations[0].symbols.insert(name.clone(), value.clone());
         value
     }
 
@@ -249,12 +235,15 @@ impl Lowering<'_, '_> {
         }
     }
 
+    pub(super) fn add_argument(&mut self, name: &Name, form: Form, span: Span) {
+        self.routine.arguments.push(Argument { name: name.clone(), span, form, presence: None, is_overwritten: false });
+    }
+
     pub(super) fn scalar_argument(&mut self, name: &Name, dtype: DType, span: Span) -> Expr {
         let held = if dtype.is_integer() { DType::Int64 } else { dtype };
         let (given, result) =
             (self.add_var(name.clone(), held, None, span), self.add_var(name.clone(), dtype, Some(Vec::new()), span));
-        let form = Form::Scalar { dtype, given, result };
-        self.routine.arguments.push(Argument { name: name.clone(), span, form, presence: None, is_overwritten: false });
+        self.add_argument(name, Form::Scalar { dtype, given, result }, span);
         Expr { dtype: held, kind: ExprKind::Given(given) }
     }
 }

@@ -1,6 +1,6 @@
 //! The program's own parameters and results.
 
-use haloscope_ir::exact::{Argument, Bounds, Expr, ExprKind, Form};
+use haloscope_ir::exact::{Bounds, Expr, ExprKind, Form};
 use haloscope_ir::{DType, GapKind, Name, Span, VarId};
 use haloscope_source::words;
 
@@ -195,8 +195,7 @@ impl Lowering<'_, '_> {
     ) -> View {
         let bounds = shape.iter().map(|extent| Bounds { lower: 0.into(), upper: extent.length.clone() - 1 }).collect();
         let array = self.add_var(name.clone(), dtype, Some(bounds), span);
-        let form = Form::Array { array, open };
-        self.routine.arguments.push(Argument { name: name.clone(), span, form, presence: None, is_overwritten: false });
+        self.add_argument(name, Form::Array { array, open }, span);
         View::whole(array, dtype, shape, span)
     }
 
@@ -212,13 +211,7 @@ impl Lowering<'_, '_> {
             );
         }
         let var = self.add_var(name.clone(), DType::Float64, None, span);
-        self.routine.arguments.push(Argument {
-            name: name.clone(),
-            span,
-            form: Form::Ignored,
-            presence: None,
-            is_overwritten: false,
-        });
+        self.add_argument(name, Form::Ignored, span);
         self.bind(name, Val::Opaque(vec![var]), true);
         var
     }

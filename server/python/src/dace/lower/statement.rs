@@ -14,7 +14,7 @@ impl Lowering<'_, '_> {
     /// Lowers the function at hand, and gives what it returns.
     pub(super) fn function_body(&mut self) -> Val {
         let (function, module, label) =
-            (self.current().function.clone(), self.current().module.clone(), self.current().exit.0);
+            (self.current().function.clone(), self.current().module.clone(), self.current().exit);
         let scope = self.evaluator.scope(self.current().definition).range.clone();
         if let Some(damage) = module.damage.iter().find(|damage| scope.contains(&damage.error.range.start)) {
             let span = self.span(&damage.error.range);
@@ -213,7 +213,7 @@ impl Lowering<'_, '_> {
 
     fn leave_function(&mut self, value: Option<&syntax::Expr>, statement: &Stmt, span: Span) {
         let value = value.map_or(Val::Static(Value::None), |value| self.expression(value));
-        let Activation { function, exit: (label, _), result, .. } = self.current();
+        let Activation { function, exit: label, result, .. } = self.current();
         let (label, is_last) = (*label, function.body.last().is_some_and(|last| last.range == statement.range));
         let result = match result.clone() {
             None if is_last => value,
