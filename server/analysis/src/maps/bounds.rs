@@ -1,82 +1,14 @@
 //! Accesses that leave their array whatever the symbols are. One that only some sizes break is left to the launch.
 
-use haloscope_ir::exact::{CountedRange, Expr, ExprKind, Form, Frame, Routine, Sum, Use};
-use haloscope_ir::{BinaryOp, DType, Diagnostic, UnaryOp, VarId};
+use haloscope_ir::exact::{CountedRange, Expr, ExprKind, Frame, Routine, Sum, Use};
+use haloscope_ir::{BinaryOp, DType, Diagnostic, VarId};
 
-use crate::loops::linear::{Atom, Linear, can_hold, implies};
+use super::assumptions::{Extents, inequalities};
 use crate::rules::OUT_OF_BOUNDS;
 
 /// No program is meant only for sizes at which a loop over them has fewer iterations.
 const USUAL_TRIPS: i64 = 4;
 const MAX_CORNERS: usize = 16;
-
-/// What is taken to hold of the launch values.
-#[derive(Clone, Default)]
-struct Assumptions {
-    atoms: Vec<Expr>,
-    conditions: Vec<Linear>,
-}
-
-impl Assumptions {
-    fn linear(&mut self, value: &Expr) -> Linear {
-        let Sum { terms, constant } = Sum::of(value.clone());
-        terms
-            .into_iter()
-            .fold(Linear::number(constant), |sum, (term, factor)| &sum + &(&Linear::atom(self.atom(term)) * factor))
-    }
-
-    fn atom(&mut self, term: Expr) -> Atom {
-        if let Some(at) = self.atoms.iter().position(|own| *own == term) {
-            return at as Atom;
-        }
-        self.atoms.push(term.clone());
-        let atom = self.atoms.len() as Atom - 1;
-        if let ExprKind::Binary(BinaryOp::Divide, dividend, divisor) = &term.kind
-            && let Some(divisor @ 1..1000) = divisor.as_integer()
-        {
-            let rest = &self.linear(dividend) - &(&Linear::atom(atom) * divisor);
-            self.conditions.extend([&rest * -1 + (divisor - 1), rest + (divisor - 1)]);
-        }
-        atom
-    }
-
-    fn assume(&mut self, not_negative: &Expr) {
-        let condition = self.linear(not_negative);
-        if !self.conditions.contains(&condition) {
-            self.conditions.push(condition);
-        }
-    }
-
-    fn imply(&mut self, not_negative: &Expr) -> bool {
-        let conclusion = self.linear(not_negative);
-        conclusion.is_small() && implies(&self.conditions, &conclusion)
-    }
-}
-
-/// Values that are all not negative exactly where a condition has the given truth.
-fn inequalities(condition: &Expr, holds: bool) -> Option<Vec<Expr>> {
-    use BinaryOp::*;
-    match &condition.kind {
-        _ if let Some(truth) = condition.as_truth() => Some(vec![if truth == holds { 0 } else { -1 }.into()]),
-        ExprKind::Unary(UnaryOp::Not, inner) => inequalities(inner, !holds),
-        ExprKind::Binary(op @ (And | Or), left, right) if (*op == And) == holds => {
-            Some([inequalities(left, holds)?, inequalities(right, holds)?].concat())
-        }
-        ExprKind::Binary(op, left, right) if left.dtype == DType::Int64 => {
-            let above = Expr::clone(left) - Expr::clone(right);
-            let below = above.clone() * -1;
-            Some(match (op, holds) {
-                (GreaterEqual, true) | (Less, false) => vec![above],
-                (Greater, true) | (LessEqual, false) => vec![above - 1],
-                (LessEqual, true) | (Greater, false) => vec![below],
-                (Less, true) | (GreaterEqual, false) => vec![below - 1],
-                (Equal, true) | (NotEqual, false) => vec![above, below],
-                _ => return None,
-            })
-        }
-        _ => None,
-    }
-}
 
 /// An iteration at which a value may be greatest.
 #[derive(Clone)]
@@ -87,10 +19,6 @@ struct Corner {
     /// That iteration runs if none of these is negative, and the guards hold.
     needs: Vec<Expr>,
     guards: Vec<Expr>,
-}
-
-fn factor_of(value: &Expr, counter: VarId) -> i64 {
-    Sum::of(value.clone()).terms.into_iter().find(|(term, _)| *term == Expr::counter(counter)).map_or(0, |term| term.1)
 }
 
 /// Inequalities that make a guard hold. Of the two ways to differ, the left side is taken to be the greater.
@@ -108,12 +36,13 @@ fn sufficient(guard: &Expr) -> Option<Vec<Expr>> {
 impl Corner {
     /// At the end of a loop, and wherever a guard or an inner loop cuts it short.
     fn along(self, range: &CountedRange) -> Vec<Corner> {
-        let (counter, factor) = (Expr::counter(range.counter), factor_of(&self.value, range.counter));
+        let counter = Expr::counter(range.counter);
+        let factor = Sum::of(self.value.clone()).factor_of(&counter);
         let needs =
             [vec![range.end.clone() - counter.clone() - 1, counter.clone() - range.first.clone()], self.needs.clone()]
                 .concat();
         let limit = |need: &Expr| {
-            let own = factor_of(need, range.counter);
+            let own = Sum::of(need.clone()).factor_of(&counter);
             (own.unsigned_abs() == 1 && own * factor.signum() <= 0).then(|| counter.clone() - need.clone() * own)
         };
         let mut limits: Vec<_> = needs.iter().filter_map(limit).filter(|at| !at.mentions(range.counter)).collect();
@@ -122,10 +51,16 @@ impl Corner {
         }
         let at_limit = |at: Expr| {
             let moved = |expr: &Expr| expr.substitute(&|var| (var == range.counter).then(|| at.clone()));
-            let needs = needs.iter().map(moved).filter(|need| need.as_integer().is_none_or(|room| room < 0)).collect();
+            // Loops over the same range have the same needs.
+            let mut open = Vec::new();
+            for need in needs.iter().map(moved) {
+                if need.as_integer().is_none_or(|room| room < 0) && !open.contains(&need) {
+                    open.push(need);
+                }
+            }
             let counters =
                 self.counters.iter().cloned().chain((factor != 0).then(|| (range.counter, at.clone()))).collect();
-            Corner { value: moved(&self.value), counters, needs, guards: self.guards.iter().map(moved).collect() }
+            Corner { value: moved(&self.value), counters, needs: open, guards: self.guards.iter().map(moved).collect() }
         };
         limits.into_iter().map(at_limit).collect()
     }
@@ -163,44 +98,12 @@ fn corners(own: &Use, value: Expr) -> Vec<Corner> {
     corners.into_iter().filter_map(settled).collect()
 }
 
-fn no_argument_is_empty(routine: &Routine) -> Assumptions {
-    let mut assumed = Assumptions::default();
-    for argument in &routine.arguments {
-        if let Form::Array { array, .. } = argument.form {
-            routine[array].dimensions().iter().for_each(|bounds| assumed.assume(&(bounds.extent() - 1)));
-        }
-    }
-    assumed
-}
-
-/// Adds that each loop over the sizes has at least so many iterations, and that the tests of the sizes hold.
-fn assumptions(general: &Assumptions, own: &Use, trips: i64) -> Option<Assumptions> {
-    let mut assumed = general.clone();
-    for frame in own.context.iter() {
-        match frame {
-            Frame::Loop(range) => {
-                let length = range.end.clone() - range.first.clone();
-                if length.is_settled() && length.as_integer().is_none() {
-                    assumed.assume(&(length - trips));
-                }
-            }
-            Frame::Guard(condition) if condition.is_settled() => {
-                inequalities(condition, true)?.iter().for_each(|own| assumed.assume(own))
-            }
-            _ => {}
-        }
-    }
-    // A loop that only a negative size would enter says nothing of the sizes that occur.
-    let not_negative = (0..assumed.atoms.len() as Atom).map(Linear::atom);
-    can_hold(assumed.conditions.iter().cloned().chain(not_negative).collect()).then_some(assumed)
-}
-
 pub(super) fn overruns(routine: &Routine, uses: &[Use]) -> impl Iterator<Item = Diagnostic> {
-    let general = no_argument_is_empty(routine);
-    uses.iter().filter_map(move |own| overrun(routine, &general, own))
+    let extents = Extents::of(routine);
+    uses.iter().filter_map(move |own| overrun(routine, &extents, own))
 }
 
-fn overrun(routine: &Routine, general: &Assumptions, own: &Use) -> Option<Diagnostic> {
+fn overrun(routine: &Routine, extents: &Extents<'_>, own: &Use) -> Option<Diagnostic> {
     let array = &routine[own.var];
     let sides =
         own.subscripts.as_ref()?.iter().zip(array.dimensions()).enumerate().flat_map(|pair| [(pair, 1), (pair, -1)]);
@@ -215,8 +118,8 @@ fn overrun(routine: &Routine, general: &Assumptions, own: &Use) -> Option<Diagno
         }
         // A loop over one size may be meant to be short where the array has another.
         let is_one_size = value.any(&|part| part.var().is_some_and(|var| bounds.upper.mentions(var)));
-        let mut usual = assumptions(general, own, USUAL_TRIPS)?;
-        let is_outside = if is_one_size { usual.imply(&excess) } else { assumptions(general, own, 1)?.imply(&excess) };
+        let mut usual = extents.assumptions(own, USUAL_TRIPS)?;
+        let is_outside = if is_one_size { usual.imply(&excess) } else { extents.assumptions(own, 1)?.imply(&excess) };
         if !is_outside || !needs.iter().all(|need| usual.imply(need)) {
             return None;
         }

@@ -2,6 +2,7 @@
 
 use haloscope_ir::exact::{ExprKind, Routine, Sum, Use, UseKind};
 use haloscope_ir::{BinaryOp, VarId};
+use rustc_hash::FxHashMap;
 
 use crate::AccessKind;
 
@@ -13,8 +14,17 @@ pub struct Summary {
     pub reach: Vec<Option<[i64; 2]>>,
 }
 
-pub fn summarize(routine: &Routine, uses: &[Use], var: VarId) -> Summary {
-    let own = || uses.iter().filter(|own| own.var == var && !matches!(own.kind, UseKind::Passed));
+/// One for each of `vars`.
+pub fn summaries(routine: &Routine, uses: &[Use], vars: impl Iterator<Item = VarId>) -> Vec<Summary> {
+    let mut by_var = FxHashMap::<VarId, Vec<&Use>>::default();
+    for own in uses.iter().filter(|own| !matches!(own.kind, UseKind::Passed)) {
+        by_var.entry(own.var).or_default().push(own);
+    }
+    vars.map(|var| summary(routine, by_var.get(&var).map_or(&[], Vec::as_slice), var)).collect()
+}
+
+fn summary(routine: &Routine, uses: &[&Use], var: VarId) -> Summary {
+    let own = || uses.iter().copied();
     let access = match (own().any(|own| own.kind.reads()), own().any(|own| own.kind.writes())) {
         (false, false) => AccessKind::None,
         (true, false) => AccessKind::Read,
@@ -33,7 +43,8 @@ pub fn summarize(routine: &Routine, uses: &[Use], var: VarId) -> Summary {
     };
     let offset = |own: &Use, dimension: usize| {
         let Sum { terms, constant } = Sum::of(own.subscripts.as_ref()?[dimension].clone());
-        matches!(terms[..], [(ref term, 1)] if matches!(term.kind, ExprKind::Counter(index) if !routine[index].name.is_empty())).then_some(constant)
+        let [(term, 1)] = &terms[..] else { return None };
+        matches!(term.kind, ExprKind::Counter(index) if !routine[index].name.is_empty()).then_some(constant)
     };
     let reach = |dimension| {
         own().try_fold([0, 0], |[below, above], own| {

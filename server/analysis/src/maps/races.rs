@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::exact::{CountedRange, Expr, ExprKind, Frame, Routine, Sum, Use, UseKind};
-use haloscope_ir::{BinaryOp, Diagnostic, Scalar, UnaryOp, VarId};
-use rustc_hash::FxHashMap;
+use haloscope_ir::rules::NOT_ANALYZED;
+use haloscope_ir::{BinaryOp, Diagnostic, Name, Scalar, Span, UnaryOp, VarId};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rules::DATA_RACE;
 
@@ -25,45 +26,56 @@ struct Search<'a> {
     routine: &'a Routine,
     /// What the smallest launch value is.
     base: i64,
-    budget: usize,
+    /// The position of each argument.
+    ranks: FxHashMap<&'a Name, i64>,
+    points_left: usize,
 }
 
 pub(super) fn find(routine: &Routine, uses: &[Use]) -> Vec<Diagnostic> {
-    let mut shared: BTreeMap<VarId, Vec<&Use>> = BTreeMap::new();
+    // Only those can meet that have their variable in common, and the outermost loop that shares it.
+    let mut groups: BTreeMap<(VarId, VarId), Vec<&Use>> = BTreeMap::new();
     for own in uses.iter().filter(|own| is_candidate(own)) {
-        shared.entry(own.var).or_default().push(own);
+        if let Some(range) = own.ranges().find(|range| shares(range, own.var)) {
+            groups.entry((own.var, range.counter)).or_default().push(own);
+        }
     }
-    let constants = shared
-        .values()
-        .flatten()
-        .flat_map(|own| own.ranges())
-        .map(|range| Sum::of(range.end.clone() - range.first.clone()));
-    let margin =
-        constants.filter(|sum| !sum.terms.is_empty()).map(|sum| sum.constant.unsigned_abs().min(1 << 20)).max();
-    let mut search = Search { routine, base: 12 + 2 * margin.unwrap_or(0) as i64, budget: MAX_POINTS };
-    let (mut found, mut pairs) = (Vec::<Diagnostic>::new(), 0..MAX_PAIRS);
-    for uses in shared.values() {
-        let mut maps = Vec::new();
-        for (at, write) in uses.iter().enumerate().filter(|(_, own)| own.kind.writes()) {
+    let mut search = Search::new(routine, groups.values().flatten().copied());
+    let (mut found, mut reported, mut pairs) = (Vec::new(), FxHashSet::default(), 0);
+    for group in groups.values() {
+        let (writes, reads): (Vec<_>, Vec<_>) = (0..group.len()).partition(|&at| group[at].kind.writes());
+        for (earlier, &at) in writes.iter().enumerate() {
+            let write = group[at];
             let map = write.ranges().find_map(|range| range.parallel);
-            let others =
-                uses.iter().enumerate().filter(|&(other, own)| other >= at || !own.kind.writes()).zip(pairs.by_ref());
-            let mut races = others
-                .filter(|_| !maps.contains(&map))
-                .filter_map(|((other, own), _)| search.race(write, own, other > at));
-            if let Some(race) = races.next() {
-                found.push(race);
-                maps.push(map);
+            if reported.contains(&(write.var, map)) {
+                continue;
+            }
+            let mut others = [&reads[..], &writes[earlier..]].concat();
+            others.sort_unstable();
+            for other in others {
+                pairs += 1;
+                if pairs > MAX_PAIRS || search.points_left == 0 {
+                    found.push(cut_short(map.unwrap_or(write.span)));
+                    return found;
+                }
+                if let Some(race) = search.race(write, group[other], other > at) {
+                    found.push(race);
+                    reported.insert((write.var, map));
+                    break;
+                }
             }
         }
     }
     found
 }
 
+fn cut_short(span: Span) -> Diagnostic {
+    let limit = format!("{MAX_PAIRS} pairs of accesses or {MAX_POINTS} iterations");
+    NOT_ANALYZED.at(span, format!("the search for races in this kernel ends here, at its limit of {limit}"))
+}
+
 fn is_candidate(own: &Use) -> bool {
     own.subscripts.as_ref().is_some_and(|subscripts| subscripts.iter().all(Expr::is_pure))
         && !matches!(own.kind, UseKind::Range { .. } | UseKind::Passed)
-        && own.ranges().any(|range| shares(range, own.var))
         && !own.context.iter().any(|frame| matches!(frame, Frame::Unsure))
 }
 
@@ -104,7 +116,15 @@ fn is_pinned(pair: [&Use; 2], common: &[&CountedRange], depth: usize) -> bool {
     })
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new<'u>(routine: &'a Routine, uses: impl Iterator<Item = &'u Use>) -> Search<'a> {
+        let lengths = uses.flat_map(Use::ranges).map(|range| Sum::of(range.end.clone() - range.first.clone()));
+        let margin =
+            lengths.filter(|sum| !sum.terms.is_empty()).map(|sum| sum.constant.unsigned_abs().min(1 << 20)).max();
+        let ranks = routine.arguments.iter().enumerate().rev().map(|(at, own)| (&own.name, at as i64)).collect();
+        Search { routine, base: 12 + 2 * margin.unwrap_or(0) as i64, ranks, points_left: MAX_POINTS }
+    }
+
     fn race(&mut self, write: &Use, other: &Use, is_later: bool) -> Option<Diagnostic> {
         checkpoint();
         let common: Vec<_> = write
@@ -168,14 +188,12 @@ impl Search<'_> {
             expr.evaluate(&|var| match counters.iter().position(|own| *own == var) {
                 Some(at) => point.get(at).copied().map(Scalar::Int),
                 None => {
-                    let rank =
-                        self.routine.arguments.iter().position(|own| own.name == self.routine[var].name).unwrap_or(0)
-                            as i64;
+                    let rank = self.ranks.get(&self.routine[var].name).copied().unwrap_or(0);
                     Some(Scalar::Int(self.base + spread * if spread < 0 { rank - givens } else { rank }))
                 }
             })
         };
-        let mut points = if self.budget > 0 { vec![Point::new()] } else { Vec::new() };
+        let mut points = vec![Point::new()];
         for frame in own.context.iter() {
             match frame {
                 Frame::Guard(condition) if condition.is_pure() => {
@@ -205,7 +223,7 @@ impl Search<'_> {
             Some((subscripts.iter().map(|index| evaluate(index, &point)?.as_int()).collect::<Option<_>>()?, point))
         };
         let points: Vec<_> = points.into_iter().filter_map(with_cell).collect();
-        self.budget = self.budget.saturating_sub(points.len() + 1);
+        self.points_left = self.points_left.saturating_sub(points.len() + 1);
         points
     }
 

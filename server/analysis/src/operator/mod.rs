@@ -5,10 +5,12 @@ mod nests;
 mod routine;
 mod statement;
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use haloscope_ir::operator::{Dimension, Doubt, Function, Kind, Operator, Symbol, Term, Unknown};
 use haloscope_ir::{Label, Span};
+use rustc_hash::FxHashSet;
 
 pub use routine::routine;
 pub use statement::{Statement, Touch};
@@ -42,47 +44,44 @@ impl Reach<'_> {
     }
 }
 
-fn add_once<T>(list: &mut Vec<T>, item: T, is_same: impl Fn(&T, &T) -> bool) {
-    if !list.iter().any(|own| is_same(own, &item)) {
-        list.push(item);
-    }
+/// The first item for each key.
+fn distinct<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<T> {
+    let mut seen = FxHashSet::default();
+    items.into_iter().filter(|item| seen.insert(key(item))).collect()
+}
+
+fn as_symbol(term: &Term) -> Option<&Symbol> {
+    if let Kind::Symbol(symbol) = term.kind() { Some(symbol) } else { None }
+}
+
+fn as_unknown(term: &Term) -> Option<&Unknown> {
+    if let Kind::Unknown(unknown) = term.kind() { Some(unknown) } else { None }
 }
 
 impl<'a> Uses<'a> {
     pub fn of(operator: &'a Operator) -> Uses<'a> {
         let statements: Vec<_> = operator.equations.iter().map(Statement::of).collect();
-        let (mut functions, mut symbols, mut dimensions, mut unknowns) = Default::default();
-        for statement in &statements {
-            let touched = statement.touches.iter().map(|touch| &touch.access.function);
-            for function in touched.chain(&statement.equation.sparse) {
-                for own in [function].into_iter().chain(function.points.iter().map(|(coordinates, _)| coordinates)) {
-                    add_once(&mut functions, own, |one, other| one.name == other.name);
-                }
-            }
-            for leaf in &statement.leaves {
-                match leaf.kind() {
-                    Kind::Symbol(own) => add_once(&mut symbols, &**own, |one, other| one.name == other.name),
-                    Kind::Unknown(own) => {
-                        add_once(&mut unknowns, own, |one, other| (one.span, one.doubt) == (other.span, other.doubt))
-                    }
-                    _ => {}
-                }
-            }
-        }
+        let touched = statements.iter().flat_map(|statement| {
+            statement.touches.iter().map(|touch| &touch.access.function).chain(&statement.equation.sparse)
+        });
+        let with_coordinates =
+            |own: &'a Arc<Function>| [own].into_iter().chain(own.points.iter().map(|points| &points.0));
+        let functions = distinct(touched.flat_map(with_coordinates), |own| own.name.clone());
+
+        let leaves = || statements.iter().flat_map(|statement| statement.leaves.iter().copied());
+        let targets = operator.equations.iter().filter_map(|equation| as_symbol(&equation.target));
+        let assigned: FxHashSet<_> = targets.map(|symbol| &symbol.name).collect();
+        let symbols = leaves().filter_map(as_symbol).filter(|symbol| !assigned.contains(&symbol.name));
+        let symbols = distinct(symbols, |own| own.name.clone());
+        let unknowns = distinct(leaves().filter_map(as_unknown), |own| (own.span, own.doubt));
+
         let axes = functions.iter().flat_map(|function| function.axes()).map(|axis| &axis.dimension);
         let named = statements.iter().flat_map(|statement| statement.loops.iter().chain(&statement.guards).copied());
-        for dimension in axes.chain(named).flat_map(Dimension::lineage) {
-            add_once(&mut dimensions, dimension, |one, other| one.name == other.name);
-        }
-        let is_assigned = |symbol: &Symbol| {
-            let mut targets = operator.equations.iter().map(|equation| equation.target.kind());
-            targets.any(|target| matches!(target, Kind::Symbol(own) if own.name == symbol.name))
-        };
-        symbols.retain(|symbol| !is_assigned(symbol));
+        let dimensions = distinct(axes.chain(named).flat_map(Dimension::lineage), |own| own.name.clone());
         Uses { operator, statements, functions, symbols, dimensions, unknowns }
     }
 
-    pub fn touches_of<'b>(&'b self, function: &'b Function) -> impl Iterator<Item = &'b Touch<'a>> {
+    fn touches_of<'b>(&'b self, function: &'b Function) -> impl Iterator<Item = &'b Touch<'a>> {
         let all = self.statements.iter().flat_map(|statement| &statement.touches);
         all.filter(|touch| touch.access.function.name == function.name)
     }
@@ -141,7 +140,9 @@ impl<'a> Uses<'a> {
         for function in &self.functions {
             let part = match &function.axes {
                 _ if !function.has_known_name => "the name",
-                None => "the grid",
+                None if function.grid.is_none() => "the grid",
+                None if function.time_order == Some(0) => "a dimension",
+                None => "the `save` or a dimension",
                 Some(_) if function.dtype.is_none() => "the dtype",
                 Some(_) => continue,
             };
@@ -149,16 +150,14 @@ impl<'a> Uses<'a> {
         }
         let unknowns = self.unknowns.iter().filter(|unknown| unknown.doubt > Doubt::Number);
         gaps.extend(unknowns.map(|unknown| label(unknown.span, unknown.reason.to_string())));
+        let mut places: FxHashSet<_> = gaps.iter().map(|gap| gap.span).collect();
         let touches = self.statements.iter().flat_map(|statement| &statement.touches);
         for rest in touches.flat_map(|touch| &touch.access.indices).filter_map(|index| index.rest.as_ref()) {
             rest.walk(&mut |part| {
-                if let Kind::Unknown(own) = part.kind() {
-                    add_once(&mut gaps, label(own.span, own.reason.to_string()), |one, other| one.span == other.span);
-                }
+                let unknown = as_unknown(part).filter(|own| places.insert(own.span));
+                gaps.extend(unknown.map(|own| label(own.span, own.reason.to_string())));
             });
         }
-        let mut distinct = Vec::new();
-        gaps.into_iter().for_each(|gap| add_once(&mut distinct, gap, |one, other| one.message == other.message));
-        distinct
+        distinct(gaps, |gap| gap.message.clone())
     }
 }

@@ -5,8 +5,6 @@ use std::sync::Arc;
 use haloscope_ir::operator::{Access, Dimension, DimensionKind, Equation, Kind, Term};
 use rustc_hash::FxHashSet;
 
-use super::add_once;
-
 pub struct Statement<'a> {
     pub equation: &'a Equation,
     /// Each distinct one once. The write comes first.
@@ -81,7 +79,9 @@ impl<'a> Walk<'a> {
             order.extend(index.dimension.as_ref().map(|own| self.dimension(own)));
             index.rest.iter().for_each(|rest| self.term(rest, is_certain));
         }
-        add_once(&mut self.orders, order, PartialEq::eq);
+        if !self.orders.contains(&order) {
+            self.orders.push(order);
+        }
     }
 
     /// Notes a dimension, and gives its loop.

@@ -1,6 +1,8 @@
+use std::collections::BTreeSet;
+
 use haloscope_analysis::maps;
 use haloscope_analysis::rules::{UNUSED_PARAMETER, describe_gap};
-use haloscope_ir::exact::ExprKind;
+use haloscope_ir::exact::{Expr, ExprKind};
 use haloscope_ir::rules::NOT_ANALYZED;
 use haloscope_ir::{Diagnostic, Severity};
 use haloscope_python::dace::{Parameter, Program};
@@ -45,27 +47,21 @@ fn problems(program: &Program) -> Vec<Diagnostic> {
 }
 
 fn unused(program: &Program) -> impl Iterator<Item = Diagnostic> {
-    let sizes = |parameter: &Parameter| program.routine[parameter.var].dimensions();
-    let is_sized_by =
-        move |parameter: &Parameter, symbol| sizes(parameter).iter().any(|bounds| bounds.upper.mentions(symbol));
     // An array may be there to give a symbol its value, and a scalar may be that symbol.
-    let gives_a_symbol = move |parameter: &Parameter| {
-        let is_only_source = |part: &haloscope_ir::exact::Expr| {
-            let mut named = program.parameters.iter().filter(|other| other.is_named);
-            matches!(part.kind, ExprKind::Given(symbol) if !named.any(|other| is_sized_by(other, symbol)))
-        };
-        sizes(parameter).iter().any(|bounds| bounds.upper.any(&is_only_source))
-            || program.uses.iter().any(|own| own.var == parameter.var)
-    };
+    let sizes = |parameter: &Parameter| program.routine[parameter.var].dimensions().iter().map(|bounds| &bounds.upper);
+    let mut derived = BTreeSet::new();
+    for size in program.parameters.iter().filter(|own| own.is_named).flat_map(sizes) {
+        size.walk(&mut |part| derived.extend(part.var()));
+    }
+    let is_underived = move |part: &Expr| matches!(part.kind, ExprKind::Given(symbol) if !derived.contains(&symbol));
+    let used: BTreeSet<_> = program.uses.iter().map(|own| own.var).collect();
+    let gives_a_symbol =
+        move |own: &Parameter| used.contains(&own.var) || sizes(own).any(|size| size.any(&is_underived));
+
     let is_read_whole = program.kernel.gaps.iter().all(|gap| !gap.kind.hides_source());
-    program.parameters.iter().filter(move |own| is_read_whole && !own.is_named && !gives_a_symbol(own)).map(
-        |parameter| {
-            let message = format!(
-                "the {} `{}` is never used",
-                if parameter.is_scalar { "parameter" } else { "array" },
-                parameter.name
-            );
-            UNUSED_PARAMETER.at(parameter.span, message).about(parameter.name.clone())
-        },
-    )
+    let unused = program.parameters.iter().filter(move |own| is_read_whole && !own.is_named && !gives_a_symbol(own));
+    unused.map(|Parameter { name, span, is_scalar, .. }| {
+        let noun = if *is_scalar { "parameter" } else { "array" };
+        UNUSED_PARAMETER.at(*span, format!("the {noun} `{name}` is never used")).about(name.clone())
+    })
 }

@@ -42,12 +42,14 @@ impl Analysis {
             for parameter in &program.parameters {
                 let name = parameter.name.as_str();
                 let label = match report.fields.get(name) {
-                    _ if report.unreferenced.iter().any(|own| own == name) => "unreferenced".to_owned(),
+                    _ if report.unreferenced.binary_search_by_key(&name, String::as_str).is_ok() => {
+                        "unreferenced".to_owned()
+                    }
                     Some(field) => label(field),
                     None => AccessKind::Read.to_string(),
                 };
-                let item =
-                    program.function.signature.iter().find(|item| item.range.contains(&parameter.span.range().start));
+                let items = &program.function.signature;
+                let item = items.get(items.partition_point(|item| item.range.end <= parameter.span.range().start));
                 hints.extend(item.map(|item| InlayHint { offset: item.range.end, label }));
             }
         }

@@ -22,9 +22,8 @@ impl Analysis {
             temporaries: None,
             unresolved: causes(&program.kernel).collect(),
         };
-        for parameter in &program.parameters {
-            let maps::Summary { access, reduction, reach } =
-                maps::summarize(&program.routine, &program.uses, parameter.var);
+        let summaries = maps::summaries(&program.routine, &program.uses, program.parameters.iter().map(|own| own.var));
+        for (parameter, maps::Summary { access, reduction, reach }) in program.parameters.iter().zip(summaries) {
             let (name, dtype) = (parameter.name.to_string(), parameter.dtype);
             report.unreferenced.extend((access == AccessKind::None).then(|| name.clone()));
             if parameter.is_scalar {

@@ -4,6 +4,7 @@ mod check;
 mod hover;
 mod inspect;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use haloscope_python::Project;
@@ -17,9 +18,9 @@ impl Analysis {
     }
 
     /// The program with the types of a launch's arguments, for the parameters that have no annotation.
-    pub fn specialized(&self, program: &Program, actual: &[Actual]) -> Option<Program> {
+    pub fn specialized<'p>(&self, program: &'p Program, actual: &[Actual]) -> Cow<'p, Program> {
         let project = Project { sources: &self.sources, modules: &self.modules, workspace: &self.workspace };
-        specialized(project, self.module.as_ref()?, program, actual)
+        self.module.as_ref().map_or(Cow::Borrowed(program), |module| specialized(project, module, program, actual))
     }
 
     pub(crate) fn program_at(&self, range: Range<usize>) -> Option<&Program> {

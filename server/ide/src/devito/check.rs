@@ -34,7 +34,8 @@ impl Analysis {
             .chunk_by(|one, other| Arc::ptr_eq(&one.application.operator, &other.application.operator))
         {
             let uses = Uses::of(&launches[0].application.operator);
-            let site = self.operators.iter().find(|site| site.outline.name_span == uses.operator.name_span);
+            let position = self.operators.binary_search_by_key(&uses.operator.name_span, |site| site.outline.name_span);
+            let site = position.ok().map(|at| &self.operators[at]);
             for launch in launches {
                 let verdict = operator::check(&uses, &launch.application, Caller::Script);
                 // A finding can be hidden by what is unknown, so only the comments on a launch that is known are judged.

@@ -22,10 +22,11 @@ impl Analysis {
                 self.operator_report(site).fields.iter().map(|(name, field)| function_label(name, field)).collect();
             hints.push(InlayHint { offset: site.outline.span.range().end, label: labels.join(", ") });
         }
-        for application in self.script.launches.iter().map(|launch| &launch.application) {
-            if self.script.launches.iter().filter(|own| own.application.span == application.span).count() > 1 {
-                continue;
-            }
+        let mut applications: Vec<_> = self.script.launches.iter().map(|launch| &launch.application).collect();
+        applications.sort_by_key(|application| application.span);
+        for times in applications.chunk_by(|one, other| one.span == other.span) {
+            // A call that is reached several times has no one set of bounds.
+            let [application] = times else { continue };
             let uses = Uses::of(&application.operator);
             let bounds: Vec<_> =
                 uses.dimensions.iter().filter(|own| own.is_time()).flat_map(|own| own.bound_names()).collect();

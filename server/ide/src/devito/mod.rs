@@ -38,7 +38,7 @@ fn can_run(operator: &Operator) -> bool {
     routine(&Uses::of(operator)).is_ok()
 }
 
-/// An operator is listed under one name, but can be asked for by any of its names.
+/// In the order of their places. An operator is listed under one name, but can be asked for by any of its names.
 pub(crate) fn sites(script: &Script, wanted: Option<&str>) -> Vec<OperatorSite> {
     let is_wanted = |name: &Name| wanted.is_none_or(|wanted| name == wanted);
     let mut named: Vec<_> =

@@ -6,6 +6,7 @@ mod findings;
 #[path = "../gtscript/fixture.rs"]
 #[expect(dead_code, reason = "some of it is for stencils")]
 mod fixture;
+mod limits;
 
 pub const HEADER: &str = "import dace
 N, M = (dace.symbol(name) for name in ('N', 'M'))

@@ -106,3 +106,16 @@ class Solver:
     let analysis = fixture::analyze(&format!("{STOCK}{script}"));
     assert_eq!(Vec::from_iter(analysis.kernels()), [("held", true), ("b", true), ("c", true), ("d", true)]);
 }
+
+#[test]
+fn a_save_that_may_be_none_is_not_taken_for_a_number_of_steps() {
+    let built = |parameter: &str| {
+        facts(&format!(
+            "def build({parameter}):
+    w = TimeFunction(name='w', grid=grid, save=nt)
+    return Operator(Eq(w.forward, w))"
+        ))
+    };
+    assert_eq!(built("nt")["unresolved"], json!(["the `save` or a dimension of `w` is not known"]));
+    assert_eq!(built("nt: int")["fields"]["w"]["axes"], json!(["time", "x", "y"]));
+}

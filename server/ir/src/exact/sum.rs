@@ -19,6 +19,11 @@ impl Sum {
         Sum::default().plus(expr, 1)
     }
 
+    /// 0 if it has no such term.
+    pub fn factor_of(&self, term: &Expr) -> i64 {
+        self.terms.iter().find(|(own, _)| own == term).map_or(0, |&(_, factor)| factor)
+    }
+
     fn plus(mut self, expr: Expr, factor: i64) -> Sum {
         if let Some(value) = expr.as_integer() {
             self.constant = self.constant.wrapping_add(value.wrapping_mul(factor));

@@ -84,7 +84,7 @@ pub struct Unknown {
 }
 
 /// What a value that is not known can be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Doubt {
     Number,
     /// It comes from outside, so it may hold functions, but none of those that are known.
@@ -248,6 +248,12 @@ impl Term {
             Kind::Relation(op, sides) => Kind::Relation(*op, sides.each_ref().map(change)).into(),
             Kind::Derivative(own) => Derivative { of: change(&own.of), ..Derivative::clone(own) }.into(),
         }
+    }
+}
+
+impl Derivative {
+    pub fn transposed(&self) -> Term {
+        Derivative { is_transposed: !self.is_transposed, ..self.clone() }.into()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod lower;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use haloscope_ir::exact::{Refusal, Routine, Use};
@@ -13,6 +14,7 @@ use crate::syntax::{Argument, ArgumentKind, ExprKind, ExprRef, Function};
 use crate::{Module, Project};
 
 /// A function under `@dace.program`.
+#[derive(Clone)]
 pub struct Program {
     pub function: Arc<Function>,
     /// Its name, its place, its calls and its gaps.
@@ -33,6 +35,7 @@ impl Program {
     }
 }
 
+#[derive(Clone)]
 pub struct Parameter {
     pub name: Name,
     pub span: Span,
@@ -70,18 +73,23 @@ pub fn programs(project: Project<'_>, module: &Arc<Module>, wanted: Option<&str>
     scopes.filter_map(lower).collect()
 }
 
-/// The program as it is compiled for a launch.
-pub fn specialized(
+/// The program as it is compiled for a launch, which differs only if that gives a parameter its type.
+pub fn specialized<'p>(
     project: Project<'_>,
     module: &Arc<Module>,
-    program: &Program,
+    program: &'p Program,
     actual: &[Actual],
-) -> Option<Program> {
+) -> Cow<'p, Program> {
+    let gets_type = |own: &Parameter| own.dtype.is_none() && actual.iter().any(|given| given.name == own.name);
     let is_it = |function: &Arc<Function>| Arc::ptr_eq(function, &program.function);
-    let scope = module.scopes.iter().position(|scope| scope.function().is_some_and(is_it))?;
-    let mut evaluator = Evaluator::new(project);
-    let definition = evaluator.definition(module, scope);
-    Some(lower::program(&mut evaluator, definition, actual))
+    match module.scopes.iter().position(|scope| scope.function().is_some_and(is_it)) {
+        Some(scope) if program.parameters.iter().any(gets_type) => {
+            let mut evaluator = Evaluator::new(project);
+            let definition = evaluator.definition(module, scope);
+            Cow::Owned(lower::program(&mut evaluator, definition, actual))
+        }
+        _ => Cow::Borrowed(program),
+    }
 }
 
 pub(crate) fn program(evaluator: &mut Evaluator<'_>, definition: Definition) -> Option<Program> {

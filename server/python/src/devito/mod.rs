@@ -9,6 +9,7 @@ use std::sync::Arc;
 use haloscope_ir::operator::{Application, Operator};
 use haloscope_ir::rules::{NOT_ANALYZED, SYNTAX_ERROR};
 use haloscope_ir::{Diagnostic, Name, Span};
+use haloscope_source::words::is_word_part;
 
 use crate::{Module, Project};
 
@@ -50,8 +51,7 @@ impl Script {
 pub fn may_hold_operators(text: &str) -> bool {
     // Other libraries' `apply` takes a function, and Devito's only keywords.
     let is_by_keyword = |rest: &str| {
-        rest.trim_start().trim_start_matches(|c: char| c.is_alphanumeric() || c == '_').starts_with(['=', '*'])
-            || rest.starts_with(')')
+        rest.trim_start().trim_start_matches(is_word_part).starts_with(['=', '*']) || rest.starts_with(')')
     };
     text.contains("devito") || text.contains("Operator(") || text.split(".apply(").skip(1).any(is_by_keyword)
 }

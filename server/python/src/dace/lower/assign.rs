@@ -1,6 +1,6 @@
 //! Assignments. An array on the right is read in full before any element on the left is written.
 
-use haloscope_ir::exact::{Expr, ExprKind, Form, Frame, Stmt, UseKind};
+use haloscope_ir::exact::{Expr, ExprKind, Frame, Stmt, UseKind};
 use haloscope_ir::launch_rules::SHAPE_MISMATCH;
 use haloscope_ir::{BinaryOp, DType, Name, Span, VarId};
 
@@ -12,7 +12,7 @@ use crate::syntax::{self, ExprRef, Operator};
 
 impl Lowering<'_, '_> {
     pub(super) fn is_parameter(&self, var: VarId) -> bool {
-        self.routine.arguments.iter().any(|argument| matches!(argument.form, Form::Array { array, .. } if array == var))
+        self.array_arguments.contains(&var)
     }
 
     pub(super) fn put(&mut self, target: &View, indices: &[Expr], value: Expr) {
@@ -116,7 +116,7 @@ impl Lowering<'_, '_> {
         match &index.kind {
             syntax::ExprKind::Compare(..) => true,
             syntax::ExprKind::Name(name) => {
-                self.current().names.get(name).is_some_and(|own| own.value.dtype() == Some(DType::Bool))
+                self.current().bindings.get(name).is_some_and(|own| own.value.dtype() == Some(DType::Bool))
             }
             syntax::ExprKind::Unary(syntax::Prefix::Invert, inner) => self.is_mask(inner),
             syntax::ExprKind::Binary(Operator::BitAnd | Operator::BitOr | Operator::BitXor, left, right) => {
@@ -130,7 +130,7 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn assign_name(&mut self, name: &Name, value: Val, span: Span) {
-        let old = self.current().names.get(name).cloned();
+        let old = self.current().bindings.get(name).cloned();
         if let Some(old) = old.as_ref().filter(|old| old.is_owner) {
             match &old.value {
                 Val::View(view) if self.takes(view, &value) => {

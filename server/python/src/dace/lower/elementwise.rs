@@ -6,8 +6,8 @@ use haloscope_ir::exact::{Expr, Function};
 use haloscope_ir::{BinaryOp, DType, Intrinsic, Scalar};
 
 use super::Lowering;
+use super::call::Arguments;
 use super::expression::choice;
-use super::inline::Arguments;
 use super::operators::{apply, apply_prefix, common_type, real_type};
 use super::value::{Tensor, Val, slots};
 use crate::syntax::{Operator, Prefix};

@@ -1,7 +1,7 @@
 //! Expressions, by their syntax.
 
 use haloscope_ir::exact::{Expr, Frame};
-use haloscope_ir::{BinaryOp, DType, Name, Scalar, Span};
+use haloscope_ir::{BinaryOp, DType, Name, Scalar, Span, UnaryOp};
 
 use super::Lowering;
 use super::operators::{apply, apply_prefix, common_type, whole};
@@ -17,7 +17,7 @@ impl Lowering<'_, '_> {
         }
         match &expr.kind {
             ExprKind::Name(name) if let Some(value) = self.local(name, span) => value,
-            _ if expr.first_name().is_some_and(|root| !self.current().names.contains_key(root)) => self.global(expr),
+            _ if expr.first_name().is_some_and(|root| !self.current().bindings.contains(root)) => self.global(expr),
             _ if let Some(whole) = self.whole_number(expr) => {
                 Val::Tensor(Tensor::weak(match (i64::try_from(whole), u64::try_from(whole)) {
                     (Ok(signed), _) => signed.into(),
@@ -144,14 +144,14 @@ impl Lowering<'_, '_> {
 
     /// The frame under which a branch runs.
     pub(super) fn guard(&self, condition: &Expr, holds: bool) -> Frame {
-        match condition.any(&|part| part.var().is_some_and(|var| self.foreign.contains_key(&var))) {
+        let is_doubtful = |var| self.undecided.contains(&var) || self.foreign.contains_key(&var);
+        match condition.any(&|part| part.var().is_some_and(is_doubtful)) {
             true => Frame::Unsure,
             false if holds => Frame::Guard(condition.clone()),
-            false => Frame::Guard(condition.clone().unary(haloscope_ir::UnaryOp::Not)),
+            false => Frame::Guard(condition.clone().unary(UnaryOp::Not)),
         }
     }
 
-    /// A condition that could not be worked out is marked as foreign.
     pub(super) fn condition(&mut self, expr: &syntax::Expr) -> Expr {
         let span = self.span(&expr.range);
         let value = self.expression(expr);
@@ -162,7 +162,7 @@ impl Lowering<'_, '_> {
         }
         self.scalar(value, span).map(|own| own.element.cast(DType::Bool)).unwrap_or_else(|| {
             let unknown = self.unknown(DType::Bool, span);
-            self.foreign.extend(unknown.var().map(|var| (var, "what is not known")));
+            self.undecided.extend(unknown.var());
             unknown
         })
     }

@@ -11,12 +11,24 @@ use super::value::{Axis, Extent, Val, View, slots};
 use crate::eval::Value;
 use crate::syntax::{self, ExprKind, ExprRef};
 
+/// Each slice of a slice makes its subscripts and its extents longer.
+const MAX_VIEW_WEIGHT: usize = 2_000;
+
 enum Index {
     Point(Expr),
     /// The start, the end and the step.
     Slice([Option<Expr>; 3]),
     NewAxis,
     Ellipsis,
+}
+
+/// The first value, the end and the step, from the arguments of `range` or `arange`.
+pub(super) fn range_parts(given: &[Expr]) -> Option<[Expr; 3]> {
+    match given {
+        [end] => Some([0.into(), end.clone(), 1.into()]),
+        [first, end] => Some([first.clone(), end.clone(), 1.into()]),
+        _ => given.to_vec().try_into().ok(),
+    }
 }
 
 /// How many steps lie from `first` to just before `end`. It is not positive if there are none.
@@ -59,13 +71,15 @@ impl Lowering<'_, '_> {
             }
             (Val::Static(Value::Library(_) | Value::DType { .. }), _) => Val::Static(Value::Unknown),
             (object, _) => {
-                self.refuse(
-                    span,
-                    if fancy { "an array as a subscript cannot be run" } else { "this subscript cannot be run" },
-                );
+                self.refuse_subscript(fancy, span);
                 Val::Opaque(object.aliases())
             }
         }
+    }
+
+    fn refuse_subscript(&mut self, is_array: bool, span: Span) {
+        let subject = if is_array { "an array as a subscript" } else { "this subscript" };
+        self.refuse(span, format!("{subject} cannot be run"));
     }
 
     /// `None` if one has no exact form. Also says whether one is an array.
@@ -91,14 +105,7 @@ impl Lowering<'_, '_> {
                     }
                     value => {
                         fancy |= value.shape().is_some();
-                        self.refuse(
-                            span,
-                            if fancy {
-                                "an array as a subscript cannot be run"
-                            } else {
-                                "this subscript cannot be run"
-                            },
-                        );
+                        self.refuse_subscript(fancy, span);
                         self.read(value, span);
                         all.push(None);
                     }
@@ -183,6 +190,11 @@ impl Lowering<'_, '_> {
             view.axes.extend(kept);
         }
         view.axes.extend(rest);
+        let parts = view.origin.iter().chain(view.axes.iter().flat_map(|axis| [&axis.step, &axis.extent.length]));
+        if parts.map(Expr::weight).any(|weight| weight > MAX_VIEW_WEIGHT) {
+            self.exceed(format!("a subscript or an extent of a view has more than {MAX_VIEW_WEIGHT} parts"), span);
+            return Val::Opaque(vec![view.var]);
+        }
         Val::View(view)
     }
 

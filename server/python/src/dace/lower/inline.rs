@@ -1,42 +1,21 @@
-//! Calls, and the inlining of those that go to other programs or to plain functions.
+//! Inlines the calls of other programs and of plain functions.
 
-use haloscope_ir::exact::{Expr, ExprKind, Sum, UseKind};
-use haloscope_ir::launch_rules::{DTYPE_MISMATCH, MISSING_ARGUMENT, SHAPE_MISMATCH};
-use haloscope_ir::{BinaryOp, Call, CallId, DType, GapKind, Name, Span, VarId, counted};
+use std::sync::Arc;
+
+use haloscope_ir::exact::{Expr, ExprKind, Frame, Sum, UseKind};
+use haloscope_ir::launch_rules::{DTYPE_MISMATCH, MISSING_ARGUMENT, SHAPE_MISMATCH, UNKNOWN_ARGUMENT};
+use haloscope_ir::{BinaryOp, Call, CallId, DType, Name, Span, VarId, counted};
 
 use super::Lowering;
+use super::call::Arguments;
 use super::operators::differ;
 use super::signature::Declared;
-use super::value::{Axis, Extent, Val, View};
+use super::value::{Axis, Extent, Tensor, Val, View};
 use crate::dace::is_program;
 use crate::eval::{Definition, Formula, Value};
-use crate::syntax::{self, Argument, ArgumentKind, ExprRef, ParameterKind};
+use crate::syntax::ParameterKind;
 
 const MAX_CALL_DEPTH: usize = 32;
-
-/// The arguments of a call. A lambda is kept as its syntax alone.
-pub(super) struct Arguments<'s> {
-    pub positional: Vec<Val>,
-    pub keywords: Vec<(Name, Val)>,
-    pub syntax: &'s [Argument],
-    pub span: Span,
-}
-
-impl Arguments<'_> {
-    /// `None` also for a `None` that is given.
-    pub fn get(&self, position: Option<usize>, keyword: &str) -> Option<Val> {
-        let named = || self.keywords.iter().find(|(own, _)| own == keyword).map(|(_, value)| value);
-        position.and_then(|at| self.positional.get(at)).or_else(named).filter(|value| !value.is_none()).cloned()
-    }
-
-    pub fn has_only(&self, keywords: &[&str]) -> bool {
-        self.keywords.iter().all(|(name, _)| keywords.contains(&name.as_str()))
-    }
-
-    pub fn all(&self) -> impl Iterator<Item = &Val> {
-        self.positional.iter().chain(self.keywords.iter().map(|(_, value)| value))
-    }
-}
 
 fn symbols_in(value: &Value, found: &mut Vec<Name>) {
     if let Value::Formula(formula) = value {
@@ -48,82 +27,10 @@ fn symbols_in(value: &Value, found: &mut Vec<Name>) {
 }
 
 impl Lowering<'_, '_> {
-    pub(super) fn call(&mut self, callee: &ExprRef, syntax: &[Argument], span: Span) -> Val {
-        let is_global = callee.first_name().is_some_and(|root| !self.current().names.contains_key(root));
-        let (target, receiver) = match &callee.kind {
-            _ if is_global => (self.outer_value(callee).unwrap_or_else(|| self.math_function(callee)), None),
-            syntax::ExprKind::Attribute(object, _) => (Value::Unknown, Some(self.expression(object))),
-            _ => (if let Val::Static(value) = self.expression(callee) { value } else { Value::Unknown }, None),
-        };
-        let is_plain = |own: &&Argument| !matches!(own.value.kind, syntax::ExprKind::Lambda(..));
-        let mut values = self.operands(syntax.iter().filter(is_plain).map(|own| &own.value)).into_iter();
-        let mut arguments = Arguments { positional: Vec::new(), keywords: Vec::new(), syntax, span };
-        let mut has_splat = false;
-        for argument in syntax {
-            match (
-                &argument.kind,
-                is_plain(&argument).then(|| values.next()).flatten().unwrap_or(Val::Static(Value::Unknown)),
-            ) {
-                (ArgumentKind::Keyword(name), value) => arguments.keywords.push((name.clone(), value)),
-                (ArgumentKind::Splat, Val::Tuple(items)) => arguments.positional.extend(items),
-                (kind, value) => {
-                    has_splat |= *kind != ArgumentKind::Positional;
-                    arguments.positional.push(value);
-                }
-            }
-        }
-        let name = self.text(&callee.range).to_owned();
-        match (target, receiver, callee.last_name()) {
-            _ if has_splat => self.unknown_call(&name, &arguments, None),
-            (Value::Function(definition), ..) => self.inline(definition, &name, arguments),
-            (Value::DType { dtype, .. }, ..)
-                if let [Val::Static(Value::Str(text))] = &arguments.positional[..]
-                    && let Ok(number) = text.parse() =>
-            {
-                self.constant(Value::Number(haloscope_ir::Scalar::Float(number).cast(dtype), None), span)
-            }
-            (Value::DType { dtype, is_builtin }, ..) if let [only] = &arguments.positional[..] => {
-                match self.converted(only.clone(), dtype, span) {
-                    Val::Tensor(own) => {
-                        Val::Tensor(super::value::Tensor { is_weak: is_builtin && own.shape.is_empty(), ..own })
-                    }
-                    other => other,
-                }
-            }
-            (Value::Library(path), ..) => self.library_call(&path, arguments),
-            (_, Some(receiver), Some(method)) if !matches!(receiver, Val::Static(_)) => {
-                self.method_call(receiver, method, arguments)
-            }
-            (target, ..) => self.unknown_call(&name, &arguments, target.missing_package()),
-        }
-    }
-
-    /// A tasklet's code knows C's functions by their bare names.
-    fn math_function(&self, callee: &syntax::Expr) -> Value {
-        callee
-            .name()
-            .filter(|_| self.current().is_in_tasklet)
-            .map_or(Value::Unknown, |name| Value::Library(format!("math.{name}").into()))
-    }
-
-    /// It may read and write each array that it is given.
-    pub(super) fn unknown_call(&mut self, name: &str, arguments: &Arguments<'_>, missing_package: Option<Name>) -> Val {
-        let span = arguments.span;
-        self.refuse(span, format!("the call of `{name}` cannot be run"));
-        for value in arguments.all() {
-            if value.shape().is_none_or(|shape| !shape.is_empty()) && !value.aliases().is_empty() {
-                self.gap(GapKind::Callee, name, span, missing_package.clone());
-                self.overwrite(&Val::Opaque(value.aliases()), span);
-            }
-            self.read(value.clone(), span);
-        }
-        Val::unknown()
-    }
-
-    fn inline(&mut self, definition: Definition, name: &str, mut arguments: Arguments<'_>) -> Val {
+    pub(super) fn inline(&mut self, definition: Definition, name: &str, mut arguments: Arguments<'_>) -> Val {
         let (function, span) = (self.evaluator.function(definition), arguments.span);
         let is_program = is_program(self.evaluator, definition);
-        let is_active = self.activations.iter().any(|own| std::sync::Arc::ptr_eq(&own.function, &function));
+        let is_active = self.activations.iter().any(|own| Arc::ptr_eq(&own.function, &function));
         let is_variadic = function.parameters.iter().any(|own| own.kind == ParameterKind::Variadic);
         if is_active
             || is_variadic
@@ -138,11 +45,11 @@ impl Lowering<'_, '_> {
                 counted(function.parameters.len(), "argument"),
                 arguments.positional.len()
             );
-            self.report(haloscope_ir::launch_rules::UNKNOWN_ARGUMENT.at(span, message));
+            self.report(UNKNOWN_ARGUMENT.at(span, message));
             return self.unknown_call(name, &arguments, None);
         }
         let file = &self.evaluator.module(definition.frame).file;
-        std::sync::Arc::make_mut(&mut self.kernel.calls).push(Call {
+        Arc::make_mut(&mut self.kernel.calls).push(Call {
             callee: function.name.clone(),
             span,
             definition: Some(file.span(function.name_range.clone())),
@@ -177,7 +84,7 @@ impl Lowering<'_, '_> {
         passed.into_iter().for_each(|(name, declared, value)| self.check_passed(name, declared, &value, span));
         // A plain function may be one that DaCe cannot parse, and calls back instead.
         let frames = self.frames.len();
-        self.frames.extend((!is_program).then_some(haloscope_ir::exact::Frame::Unsure));
+        self.frames.extend((!is_program).then_some(Frame::Unsure));
         let result = self.function_body();
         self.frames.truncate(frames);
         self.activations.pop();
@@ -228,7 +135,7 @@ impl Lowering<'_, '_> {
                         .and_then(|own| DType::from_name(own.dtype))
                         .filter(|own| own.is_float() || !scalar.element.is_pure())
                     {
-                        scalar = super::value::Tensor::scalar(scalar.element.cast(dtype));
+                        scalar = Tensor::scalar(scalar.element.cast(dtype));
                     }
                     if scalar.element.dtype.is_integer() {
                         let value = self.frozen(scalar.element.clone().wide(), span);
@@ -330,7 +237,7 @@ fn with_rank(mut view: View, rank: Option<usize>) -> Val {
 /// The value of `unknown` for which `size` is the actual extent, where it is a multiple of it plus something.
 fn solve(size: Expr, unknown: &Expr, actual: Extent) -> Option<Expr> {
     let ExprKind::Scalar(var) = unknown.kind else { return None };
-    let (_, factor) = Sum::of(size.clone()).terms.into_iter().find(|(term, _)| term == unknown)?;
+    let factor = Some(Sum::of(size.clone()).factor_of(unknown)).filter(|&factor| factor != 0)?;
     let rest = size - unknown.clone() * factor;
     let Sum { terms, constant } = Sum::of(actual.length - rest.clone());
     let divides = |number: i64| number.checked_rem(factor) == Some(0);

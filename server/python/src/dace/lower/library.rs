@@ -1,12 +1,14 @@
 //! Calls of NumPy, of DaCe and of Python's built-in functions. One that is not known reads its arguments, and writes
 //! its `out`.
 
-use haloscope_ir::exact::{Expr, Sum};
+use haloscope_ir::exact::{Expr, Frame, Sum};
 use haloscope_ir::{BinaryOp, DType, Span};
 
 use super::Lowering;
-use super::inline::Arguments;
-use super::value::{Extent, Tensor, Val};
+use super::call::Arguments;
+use super::elementwise::operand_count;
+use super::index::{count, range_parts};
+use super::value::{Extent, Tensor, Val, slots};
 use crate::eval::{Value, dtype_name};
 
 /// They give another view of their first argument.
@@ -95,7 +97,7 @@ impl Lowering<'_, '_> {
             .find(|(own, _)| *own == name && (name != "append" || arguments.syntax.len() < arguments.positional.len()));
         let out_position = match name {
             "dot" | "matmul" | "outer" => Some(2),
-            _ => mutator.map(|_| 0).or(super::elementwise::operand_count(name)),
+            _ => mutator.map(|_| 0).or(operand_count(name)),
         };
         for (at, value) in arguments.positional.iter().enumerate() {
             if Some(at) == out_position {
@@ -142,10 +144,9 @@ impl Lowering<'_, '_> {
     fn room(&self, length: &Expr) -> Option<Expr> {
         let mut most = length.clone();
         for frame in self.frames.iter().rev() {
-            if let haloscope_ir::exact::Frame::Loop(range) = frame {
+            if let Frame::Loop(range) = frame {
                 let counter = Expr::counter(range.counter);
-                let factor =
-                    Sum::of(most.clone()).terms.into_iter().find(|(term, _)| *term == counter).map_or(0, |term| term.1);
+                let factor = Sum::of(most.clone()).factor_of(&counter);
                 most = most + (if factor > 0 { range.end.clone() - 1 } else { range.first.clone() } - counter) * factor;
             }
         }
@@ -211,16 +212,12 @@ impl Lowering<'_, '_> {
                     && arguments.has_only(&["dtype"]) =>
             {
                 let dtype = Self::dtype_argument(arguments, None).ok()?.unwrap_or(DType::Int64);
-                let mut parts: Vec<_> =
-                    arguments.positional.iter().map(|own| self.integer(own.clone(), span)).collect();
-                if parts.len() == 1 {
-                    parts.insert(0, 0.into());
-                }
-                parts.resize(3, 1.into());
-                self.require_step(&parts[2], span);
-                let extent = Extent::of(super::index::count(&parts[0], &parts[1], &parts[2]));
-                let index = if extent.is_one() { 0.into() } else { super::value::slots(1).remove(0) };
-                let element = parts[0].clone().binary(BinaryOp::Add, index * parts[2].clone()).cast(dtype);
+                let given: Vec<_> = arguments.positional.iter().map(|own| self.integer(own.clone(), span)).collect();
+                let [first, end, step] = range_parts(&given)?;
+                self.require_step(&step, span);
+                let extent = Extent::of(count(&first, &end, &step));
+                let index = if extent.is_one() { 0.into() } else { slots(1).remove(0) };
+                let element = first.binary(BinaryOp::Add, index * step).cast(dtype);
                 Val::Tensor(Tensor { shape: vec![extent], element, is_weak: false })
             }
             _ => return None,

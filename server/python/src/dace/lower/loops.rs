@@ -6,7 +6,7 @@ use haloscope_ir::{BinaryOp, DType, Name, Span};
 use haloscope_source::words;
 
 use super::Lowering;
-use super::index::count;
+use super::index::{count, range_parts};
 use super::value::{Tensor, Val};
 use crate::syntax::{self, ArgumentKind, ExprRef, Operator, Stmt, StmtKind};
 
@@ -21,15 +21,9 @@ pub(super) struct Steps {
     span: Span,
 }
 
-fn may_end_early(body: &[Stmt]) -> bool {
+fn contains(body: &[Stmt], is_wanted: fn(&StmtKind) -> bool) -> bool {
     let mut found = false;
-    syntax::walk(body, &mut |statement| found |= matches!(statement.kind, StmtKind::Break | StmtKind::Return(_)));
-    found
-}
-
-fn leaves_loop(body: &[Stmt]) -> bool {
-    let mut found = false;
-    syntax::walk(body, &mut |statement| found |= matches!(statement.kind, StmtKind::Break | StmtKind::Continue));
+    syntax::walk(body, &mut |statement| found |= is_wanted(&statement.kind));
     found
 }
 
@@ -43,7 +37,9 @@ impl Lowering<'_, '_> {
             iterable
         };
         match (&iterable.kind, &names) {
-            (syntax::ExprKind::Tuple(items) | syntax::ExprKind::List(items), _) if !leaves_loop(body) => {
+            (syntax::ExprKind::Tuple(items) | syntax::ExprKind::List(items), _)
+                if !contains(body, |kind| matches!(kind, StmtKind::Break | StmtKind::Continue)) =>
+            {
                 for item in self.operands(items).into_iter().map(|item| self.snapshot(item, span)).collect::<Vec<_>>() {
                     self.bind_items(target, item);
                     self.statements(body);
@@ -113,13 +109,9 @@ impl Lowering<'_, '_> {
         let arguments = call
             .call_of("range")
             .filter(|all| (1..=3).contains(&all.len()) && all.iter().all(|own| own.kind == ArgumentKind::Positional))?;
-        let mut given: Vec<_> =
+        let given: Vec<_> =
             arguments.iter().map(|argument| self.bound(Some(&argument.value))).collect::<Option<_>>()?;
-        if given.len() == 1 {
-            given.insert(0, 0.into());
-        }
-        given.resize(3, 1.into());
-        given.try_into().ok()
+        range_parts(&given)
     }
 
     pub(super) fn map_range(&mut self, name: Name, range: &syntax::Expr) -> Steps {
@@ -204,12 +196,11 @@ impl Lowering<'_, '_> {
             return;
         }
         ranges.iter().for_each(|steps| self.check_order(steps, true));
-        let names = self.current().names.clone();
+        self.current_mut().bindings.open_scope();
         nest(self, ranges.into_iter(), parallel, body);
-        let inner = std::mem::replace(&mut self.current_mut().names, names);
-        for (name, binding) in inner {
+        for (name, binding) in self.current_mut().bindings.close_scope() {
             if self.outer_name(&name).is_none() {
-                self.current_mut().names.entry(name).or_insert(binding.ended());
+                self.current_mut().bindings.insert(name, binding.ended());
             }
         }
     }
@@ -250,7 +241,7 @@ impl Lowering<'_, '_> {
     fn loop_body(&mut self, body: &[Stmt], exit: Option<usize>) {
         let (next, frames) = (self.label(), self.frames.len());
         self.current_mut().loops.push([exit.unwrap_or(next), next]);
-        if may_end_early(body) {
+        if contains(body, |kind| matches!(kind, StmtKind::Break | StmtKind::Return(_))) {
             self.may_have_left(self.kernel.span);
         }
         let statements = self.nested(|this| this.statements(body));

@@ -2,6 +2,8 @@
 //! are still listed.
 
 mod assign;
+mod bindings;
+mod call;
 mod elementwise;
 mod expression;
 mod index;
@@ -24,14 +26,15 @@ use std::sync::Arc;
 use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::exact::{Bounds, Expr, ExprKind, Frame, Loop, Mode, Refusal, Routine, Stmt, Use, Var};
 use haloscope_ir::{CallId, DType, Diagnostic, Gap, GapKind, Kernel, Name, Span, VarId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::names::{Assignments, Binding};
+use self::bindings::Bindings;
+use self::names::Assignments;
 use self::value::{Extent, Val, View};
 use super::{Actual, Program};
 use crate::Module;
 use crate::eval::{Definition, Evaluator};
-use crate::syntax::Function;
+use crate::syntax::{self, Function};
 
 /// The most statements and expressions that a program may have, with its calls inlined.
 const MAX_STEPS: usize = 200_000;
@@ -44,7 +47,7 @@ struct Activation {
     function: Arc<Function>,
     module: Arc<Module>,
     call: Option<CallId>,
-    names: FxHashMap<Name, Binding>,
+    bindings: Bindings,
     assignments: FxHashMap<Name, Assignments>,
     /// The symbols that its call gives values of their own.
     symbols: FxHashMap<Name, Expr>,
@@ -67,6 +70,9 @@ struct Lowering<'a, 'e> {
 
     /// The variables of a type that no executor has, with its name.
     foreign: FxHashMap<VarId, &'static str>,
+    /// The variables that stand for conditions which could not be worked out.
+    undecided: FxHashSet<VarId>,
+    array_arguments: FxHashSet<VarId>,
     /// The counters on which each scalar or local array may depend.
     inputs: FxHashMap<VarId, BTreeSet<VarId>>,
     has_unknown_names: bool,
@@ -87,6 +93,7 @@ pub(super) fn program(evaluator: &mut Evaluator<'_>, definition: Definition, act
     let (arguments, vars, body) = Default::default();
     let routine = Routine { name, span: name_span, arguments, vars, is_row_major: true, body };
     let (refusal, uses, diagnostics, activations, foreign, inputs, frames, block) = Default::default();
+    let (undecided, array_arguments) = Default::default();
     let mut this = Lowering {
         evaluator,
         kernel,
@@ -96,6 +103,8 @@ pub(super) fn program(evaluator: &mut Evaluator<'_>, definition: Definition, act
         diagnostics,
         activations,
         foreign,
+        undecided,
+        array_arguments,
         inputs,
         frames,
         block,
@@ -162,14 +171,22 @@ impl Lowering<'_, '_> {
         self.kernel.gaps.push(Gap { kind, subject: subject.into(), span, affects_facts: true, missing_package });
     }
 
+    fn exceed(&mut self, limit: String, span: Span) {
+        self.gap(GapKind::Limit, limit.as_str(), span, None);
+        self.refuse(span, limit);
+    }
+
+    /// Whether it starts with a string, as a docstring does.
+    fn is_text(&self, statement: &syntax::Stmt) -> bool {
+        self.text(&statement.range).trim_start_matches('r').starts_with(['"', '\''])
+    }
+
     /// Counts a step, and says whether the budget allows it.
     fn may_go_on(&mut self, span: Span) -> bool {
         checkpoint();
         self.steps += 1;
         if self.steps == MAX_STEPS {
-            let cause = format!("with its calls inlined, it has more than {MAX_STEPS} parts");
-            self.gap(GapKind::Limit, cause.as_str(), span, None);
-            self.refuse(span, cause);
+            self.exceed(format!("with its calls inlined, it has more than {MAX_STEPS} parts"), span);
         }
         self.steps < MAX_STEPS
     }
@@ -177,9 +194,7 @@ impl Lowering<'_, '_> {
     /// Whether an array or a map may have so many dimensions. If not, nothing more is lowered.
     fn allows_rank(&mut self, rank: usize, span: Span) -> bool {
         if rank > MAX_RANK {
-            let cause = format!("an array or a map has more than {MAX_RANK} dimensions");
-            self.gap(GapKind::Limit, cause.as_str(), span, None);
-            self.refuse(span, cause);
+            self.exceed(format!("an array or a map has more than {MAX_RANK} dimensions"), span);
             self.steps = self.steps.max(MAX_STEPS);
         }
         rank <= MAX_RANK

@@ -5,6 +5,7 @@ use haloscope_ir::rules::UNDEFINED_NAME;
 use haloscope_ir::{CallId, DType, Name, Scalar, Span, VarId};
 use rustc_hash::FxHashMap;
 
+use super::bindings::Binding;
 use super::value::{Tensor, Val, View};
 use super::{Activation, Lowering};
 use crate::eval::{Definition, Formula, Place, Value};
@@ -13,32 +14,6 @@ use crate::syntax::{self, Stmt, StmtKind};
 
 /// DaCe knows these by their spelling, whatever the module imports.
 const IMPLICIT_MODULES: [&str; 3] = ["dace", "numpy", "math"];
-
-#[derive(Clone)]
-pub(super) struct Binding {
-    pub value: Val,
-    /// The depth at which it was bound. A name that no longer has a value has the greatest.
-    pub depth: usize,
-    /// It is a whole variable, into which an assignment to the name is copied.
-    pub is_owner: bool,
-    /// The launch value that a mention of the name reads.
-    pub parameter: Option<VarId>,
-    /// The same value in terms that outlive the loops around its assignment.
-    pub lasting: Option<Val>,
-}
-
-impl Binding {
-    /// Of a name that can no longer be used in a run.
-    pub fn ended(&self) -> Binding {
-        Binding {
-            value: Val::Opaque(self.value.aliases()),
-            depth: usize::MAX,
-            is_owner: false,
-            parameter: None,
-            lasting: None,
-        }
-    }
-}
 
 /// How often a function's text assigns a name.
 #[derive(Clone, Copy, Default)]
@@ -71,7 +46,7 @@ fn count_assignments(body: &[Stmt], counts: &mut FxHashMap<Name, Assignments>) {
 impl Lowering<'_, '_> {
     pub(super) fn activate(&mut self, definition: Definition, call: Option<CallId>) {
         let (function, module) = (self.evaluator.function(definition), self.evaluator.module(definition.frame).clone());
-        let (names, mut assignments, symbols, loops) = Default::default();
+        let (bindings, mut assignments, symbols, loops) = Default::default();
         count_assignments(&function.body, &mut assignments);
         let (exit, result, is_in_tasklet) = (self.label(), None, false);
         self.activations.push(Activation {
@@ -79,7 +54,7 @@ impl Lowering<'_, '_> {
             function,
             module,
             call,
-            names,
+            bindings,
             assignments,
             symbols,
             exit,
@@ -95,7 +70,7 @@ impl Lowering<'_, '_> {
 
     pub(super) fn bind(&mut self, name: &Name, value: Val, is_owner: bool) {
         let binding = Binding { value, depth: self.depth, is_owner, parameter: None, lasting: None };
-        self.current_mut().names.insert(name.clone(), binding);
+        self.current_mut().bindings.insert(name.clone(), binding);
     }
 
     /// Binds a value that may depend on the indices of loops, and that may be used after them if nothing else binds its name.
@@ -113,33 +88,22 @@ impl Lowering<'_, '_> {
             _ => None,
         };
         let binding = Binding { value, depth: self.depth, is_owner, parameter: None, lasting };
-        self.current_mut().names.insert(name.clone(), binding);
+        self.current_mut().bindings.insert(name.clone(), binding);
     }
 
-    /// Ends a block. What was bound in it lives on, unless it depends on the block's `counter`.
     pub(super) fn leave_block(&mut self, counter: Option<VarId>) {
         self.depth -= 1;
         let depth = self.depth;
-        for binding in self.current_mut().names.values_mut().filter(|own| own.depth > depth && own.depth != usize::MAX)
-        {
-            binding.depth = depth;
-            if counter.is_some_and(|counter| binding.value.mentions(counter)) {
-                *binding =
-                    match binding.lasting.take().filter(|own| !counter.is_some_and(|counter| own.mentions(counter))) {
-                        Some(value) => Binding { value, is_owner: false, ..binding.clone() },
-                        None => binding.ended(),
-                    };
-            }
-        }
+        self.current_mut().bindings.leave_block(depth, counter);
     }
 
     pub(super) fn local(&mut self, name: &str, span: Span) -> Option<Val> {
-        let Binding { value, parameter, depth, .. } = self.current().names.get(name)?.clone();
-        self.record_somewhere(parameter.as_slice(), UseKind::Read, span);
-        if depth == usize::MAX {
+        let binding = self.current().bindings.get(name)?.clone();
+        self.record_somewhere(binding.parameter.as_slice(), UseKind::Read, span);
+        if binding.has_ended() {
             self.refuse(span, format!("`{name}` depends on the index of a loop that has ended"));
         }
-        Some(match value {
+        Some(match binding.value {
             // What is wrong with a tasklet's connector is shown on its memlet.
             Val::View(view) if view.reducer.is_none() => Val::View(View { span, ..view }),
             value => value,
@@ -174,7 +138,7 @@ impl Lowering<'_, '_> {
             (Some(value), _) => self.constant(value, span),
             (None, Some(name)) if self.assignments(name) == 0 && !self.current().is_in_tasklet && self.is_strict() => {
                 let mut known = self.evaluator.visible_names(self.evaluator.place_of(self.current().definition));
-                known.extend(self.current().names.keys().cloned());
+                known.extend(self.current().bindings.names().cloned());
                 let diagnostic = UNDEFINED_NAME.at(span, format!("`{name}` is not defined")).about(name.clone());
                 self.report(diagnostic.suggest(name, known.iter().map(Name::as_str)))
             }
@@ -210,7 +174,7 @@ impl Lowering<'_, '_> {
     pub(super) fn symbol(&mut self, name: &Name, dtype: DType, span: Span) -> Expr {
         if let Some(value) = self.activations.iter().rev().find_map(|activation| activation.symbols.get(name)).cloned()
         {
-            let vars = self.activations[0].names.get(name).and_then(|binding| binding.parameter);
+            let vars = self.activations[0].bindings.get(name).and_then(|binding| binding.parameter);
             self.record_somewhere(vars.as_slice(), UseKind::Read, span);
             return value;
         }
@@ -236,6 +200,9 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn add_argument(&mut self, name: &Name, form: Form, span: Span) {
+        if let Form::Array { array, .. } = form {
+            self.array_arguments.insert(array);
+        }
         self.routine.arguments.push(Argument { name: name.clone(), span, form, presence: None, is_overwritten: false });
     }
 

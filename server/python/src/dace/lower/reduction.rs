@@ -4,8 +4,8 @@ use haloscope_ir::exact::Expr;
 use haloscope_ir::{BinaryOp, DType, Span};
 
 use super::Lowering;
+use super::call::Arguments;
 use super::elementwise::operator;
-use super::inline::Arguments;
 use super::library::integers;
 use super::operators::{apply, real_type};
 use super::tasklet::Reducer;

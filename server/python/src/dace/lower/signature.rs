@@ -2,10 +2,12 @@
 
 use haloscope_ir::exact::{Bounds, Expr, ExprKind, Form};
 use haloscope_ir::{DType, GapKind, Name, Span, VarId};
-use haloscope_source::words;
+use haloscope_source::words::is_word_part;
+use rustc_hash::FxHashSet;
 
 use super::Lowering;
-use super::names::Binding;
+use super::bindings::Binding;
+use super::operators::as_index;
 use super::value::{Axis, Extent, Tensor, Val, View};
 use crate::dace::{Actual, Parameter, decorator};
 use crate::eval::{Place, Value, dtype_name, size_text};
@@ -51,7 +53,7 @@ impl Lowering<'_, '_> {
         let mut declared: Vec<_> = function.parameters.iter().zip(self.declarations()).enumerate().collect();
         // A scalar may have the name of a symbol that sizes an array, and is then that symbol.
         declared.sort_by_key(|(_, (_, declared))| !declared.as_ref().is_ok_and(|own| own.shape.is_none()));
-        let mut parameters = Vec::new();
+        let (words, mut parameters) = (self.words_of_body(), Vec::new());
         for (at, (parameter, declared)) in declared {
             let (name, span) = (&parameter.name, self.span(&parameter.name_range));
             let declared = declared.or_else(|annotation| {
@@ -68,7 +70,7 @@ impl Lowering<'_, '_> {
                     self.bind(name, Val::Static(Value::Unknown), false);
                     continue;
                 }
-                Err(annotation) => self.untyped_parameter(name, annotation.as_ref(), span),
+                Err(annotation) => self.untyped_parameter(name, annotation.as_ref(), words.contains(name), span),
             };
             let is_compile_time = matches!(&declared, Err(Some(own)) if own.is_library("dace.compiletime"));
             let declared = declared.ok();
@@ -84,7 +86,7 @@ impl Lowering<'_, '_> {
                         .map_or(is_compile_time || parameter.default.is_some(), |own| own.shape.is_none()),
                     dtype: declared.as_ref().map(|own| own.dtype),
                     shape: shape.map(|shape| self.shape_text(parameter, shape)),
-                    is_named: self.is_named(name) || parameter.kind == syntax::ParameterKind::Variadic,
+                    is_named: words.contains(name) || parameter.kind == syntax::ParameterKind::Variadic,
                 },
             ));
         }
@@ -105,18 +107,22 @@ impl Lowering<'_, '_> {
         shape.iter().enumerate().map(text).collect()
     }
 
-    /// It goes by the words of the text, which also finds a name in the code of a C++ tasklet or on a broken line.
-    fn is_named(&self, name: &str) -> bool {
+    /// The words of the body. Unlike the syntax tree, they include the code of a C++ tasklet and any broken line.
+    fn words_of_body(&self) -> FxHashSet<Name> {
         let (function, module) = (&self.current().function, &self.current().module);
         let end = self.evaluator.scope(self.current().definition).range.end;
-        let is_docstring =
-            |first: &&syntax::Stmt| self.text(&first.range).trim_start_matches('r').starts_with(['"', '\'']);
-        let start = match function.body.first().filter(is_docstring) {
+        let mut start = match function.body.first().filter(|first| self.is_text(first)) {
             Some(docstring) => docstring.range.end,
             None => function.signature.last().map_or(end, |item| item.range.end),
         };
-        let is_in_comment = |at: usize| module.comments.iter().any(|own| own.contains(&(start + at)));
-        !words::occurrences(module.text(&(start..end)), name).all(is_in_comment)
+        let comments = &module.comments[module.comments.partition_point(|comment| comment.start < start)..];
+        let mut code = Vec::new();
+        for comment in comments.iter().take_while(|comment| comment.start < end) {
+            code.push(start..comment.start);
+            start = comment.end;
+        }
+        code.push(start..end);
+        code.iter().flat_map(|range| module.text(range).split(|c| !is_word_part(c))).map(Name::from).collect()
     }
 
     /// The type that stands in for one that no executor has. The checks of bounds do not depend on it.
@@ -153,7 +159,7 @@ impl Lowering<'_, '_> {
         };
         let binding =
             Binding { is_owner: matches!(value, Val::View(_)), value, depth: 0, parameter: Some(var), lasting: None };
-        self.current_mut().names.insert(name.clone(), binding);
+        self.current_mut().bindings.insert(name.clone(), binding);
         var
     }
 
@@ -178,9 +184,9 @@ impl Lowering<'_, '_> {
     }
 
     /// The value of a size in a type. A quotient there is that of integers.
-    pub(super) fn size(&mut self, size: &Val) -> Option<Expr> {
+    pub(super) fn size(&self, size: &Val) -> Option<Expr> {
         match size {
-            Val::Tensor(size) if size.shape.is_empty() => Some(super::operators::as_index(size.element.clone())),
+            Val::Tensor(size) if size.shape.is_empty() => Some(as_index(size.element.clone())),
             _ => None,
         }
     }
@@ -199,12 +205,12 @@ impl Lowering<'_, '_> {
         View::whole(array, dtype, shape, span)
     }
 
-    fn untyped_parameter(&mut self, name: &Name, annotation: Option<&Value>, span: Span) -> VarId {
+    fn untyped_parameter(&mut self, name: &Name, annotation: Option<&Value>, is_named: bool, span: Span) -> VarId {
         // Without an annotation, the type is by design that of each call.
         if let Some(annotation) = annotation.filter(|own| !matches!(own, Value::Library(_))) {
             self.gap(GapKind::Type, name.clone(), span, annotation.missing_package());
         }
-        if self.is_named(name) {
+        if is_named {
             self.refuse(
                 span,
                 format!("the type of `{name}` is not known; annotate it, or give it with `--arg {name}=…`"),

@@ -67,7 +67,8 @@ impl Lowering<'_, '_> {
                 || matches!(self.block.last(), Some(exact::Stmt::Leave(_)))
             {
                 break;
-            } else if !escapes(&self.block[emitted..]).is_empty() {
+            } else if self.frames.len() == frames && !escapes(&self.block[emitted..]).is_empty() {
+                // One frame stands for all the exits of this block.
                 self.may_have_left(span);
             }
         }
@@ -83,7 +84,7 @@ impl Lowering<'_, '_> {
     fn statement(&mut self, statement: &Stmt, span: Span) {
         match &statement.kind {
             StmtKind::Pass => {}
-            StmtKind::Expr(_) if self.text(&statement.range).trim_start_matches('r').starts_with(['"', '\'']) => {}
+            StmtKind::Expr(_) if self.is_text(statement) => {}
             StmtKind::Expr(expr)
                 if let ExprKind::Binary(op @ (Operator::ShiftLeft | Operator::ShiftRight), left, right) =
                     &expr.kind =>
@@ -175,7 +176,8 @@ impl Lowering<'_, '_> {
         if let StmtKind::Function(function) = &statement.kind {
             self.gap(GapKind::Callee, function.name.clone(), span, None);
             let text = self.text(&statement.range);
-            let named: Vec<_> = self.current().names.keys().filter(|name| words::spells(text, name)).cloned().collect();
+            let named: Vec<_> =
+                self.current().bindings.names().filter(|name| words::spells(text, name)).cloned().collect();
             self.use_in_any_way(named.iter(), span);
             self.bind(&function.name, Val::Static(Value::Unknown), false);
         }

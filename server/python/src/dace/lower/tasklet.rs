@@ -1,7 +1,7 @@
 //! The explicit spelling: tasklets with their memlets, and functions under `@dace.map`.
 
-use haloscope_ir::exact::{Expr, ExprKind, Frame, UseKind};
-use haloscope_ir::{BinaryOp, DType, Name, Span};
+use haloscope_ir::exact::{self, Expr, ExprKind, Frame, UseKind};
+use haloscope_ir::{BinaryOp, DType, GapKind, Name, Span};
 
 use super::Lowering;
 use super::value::{Tensor, Val, View};
@@ -98,8 +98,8 @@ impl Lowering<'_, '_> {
             .collect();
         if ranges.len() != function.parameters.len() {
             self.refuse(self.span(&function.name_range), "each index of this map needs one range");
-            let names: Vec<_> = self.current().names.keys().cloned().collect();
-            self.gap(haloscope_ir::GapKind::Callee, function.name.clone(), span, None);
+            let names: Vec<_> = self.current().bindings.names().cloned().collect();
+            self.gap(GapKind::Callee, function.name.clone(), span, None);
             return self.use_in_any_way(names.iter(), span);
         }
         let ranges = function
@@ -122,7 +122,7 @@ impl Lowering<'_, '_> {
             return None;
         };
         let points_right = *op == Operator::ShiftRight;
-        let is_data = |side: &syntax::Expr| root(side).is_some_and(|name| self.current().names.contains_key(name));
+        let is_data = |side: &syntax::Expr| root(side).is_some_and(|name| self.current().bindings.contains(name));
         Some(match (left.name(), right.name()) {
             (Some(name), _) if is_data(right) || !is_data(left) => {
                 Memlet { name, data: right, is_output: points_right, statement }
@@ -141,7 +141,8 @@ impl Lowering<'_, '_> {
         if is_foreign {
             self.refuse(span, "a tasklet in C++ cannot be run");
         }
-        let (names, mut connectors, mut outputs) = (self.current().names.clone(), Vec::new(), Vec::new());
+        self.current_mut().bindings.open_scope();
+        let (mut connectors, mut outputs) = (Vec::new(), Vec::new());
         for memlet in &memlets {
             connectors.push((memlet.name, self.connector(memlet, body, &mut outputs)));
         }
@@ -150,7 +151,7 @@ impl Lowering<'_, '_> {
         syntax::walk(body, &mut |statement| {
             assigned.extend(statement.targets().iter().flat_map(|own| own.elements()).filter_map(|own| own.name()))
         });
-        self.current_mut().names.retain(|name, _| !assigned.contains(&name));
+        assigned.into_iter().for_each(|name| self.current_mut().bindings.remove(name));
         for (name, value) in connectors {
             let is_owner = value.shape().is_some_and(|shape| shape.is_empty());
             self.bind(name, value, is_owner);
@@ -159,18 +160,12 @@ impl Lowering<'_, '_> {
         let emitted = self.nested(|this| this.statements(body));
         self.finish_tasklet(emitted, outputs, is_foreign, span);
         self.current_mut().is_in_tasklet = was_in_tasklet;
-        self.current_mut().names = names;
+        self.current_mut().bindings.close_scope();
     }
 
-    fn finish_tasklet(
-        &mut self,
-        mut body: Vec<haloscope_ir::exact::Stmt>,
-        outputs: Vec<Output>,
-        is_foreign: bool,
-        span: Span,
-    ) {
-        use haloscope_ir::exact::Stmt::Set;
-        fn mark(body: &mut Vec<haloscope_ir::exact::Stmt>, output: &View, flag: &View) {
+    fn finish_tasklet(&mut self, mut body: Vec<exact::Stmt>, outputs: Vec<Output>, is_foreign: bool, span: Span) {
+        use exact::Stmt::Set;
+        fn mark(body: &mut Vec<exact::Stmt>, output: &View, flag: &View) {
             body.iter_mut().flat_map(|own| own.blocks_mut()).for_each(|block| mark(block, output, flag));
             if let Some(at) = body.iter().position(|own| matches!(own, Set { var, .. } if *var == output.var)) {
                 body.insert(at, Set { var: flag.var, value: true.into() });
@@ -274,7 +269,8 @@ impl Lowering<'_, '_> {
     /// The value of a lambda for scalars.
     pub(super) fn apply_lambda<const N: usize>(&mut self, function: &ExprRef, operands: [Expr; N]) -> Option<Expr> {
         let syntax::ExprKind::Lambda(parameters, body) = &function.kind else { return None };
-        let (names, span, mut value) = (self.current().names.clone(), self.span(&function.range), None);
+        let (span, mut value) = (self.span(&function.range), None);
+        self.current_mut().bindings.open_scope();
         if parameters.len() == N {
             parameters
                 .iter()
@@ -287,7 +283,7 @@ impl Lowering<'_, '_> {
             });
             value = value.filter(|_| statements.is_empty());
         }
-        self.current_mut().names = names;
+        self.current_mut().bindings.close_scope();
         value.map(|own| own.element)
     }
 }

@@ -93,10 +93,7 @@ impl Interpreter<'_> {
                 (Some(own), _) => own.value.as_term()?.as_dimension()?.clone(),
                 (None, None | Some(Object::Buffer(_))) => grid.as_ref()?.stepping.clone(),
                 (None, Some(own)) if own.as_int().is_some() || *own == Object::NUMBER => grid.as_ref()?.time.clone(),
-                // A value from outside is a number of steps, unless its name says that it is the whole option.
-                (None, Some(own)) if *own == Object::FOREIGN && !self.is_whole_option(arguments) => {
-                    grid.as_ref()?.time.clone()
-                }
+                // What comes from outside may be `None` or a `Buffer` as well.
                 (None, Some(_)) => return None,
             };
             dimensions.insert(0, time);
@@ -122,12 +119,6 @@ impl Interpreter<'_> {
         // A function on a part of a dimension counts its indices from there.
         let has_parts = dimensions.iter().any(|own| matches!(own.kind, DimensionKind::Part(..)));
         (!has_parts).then(|| axes.collect())
-    }
-
-    /// Whether `save=` may be `None` or a `Buffer` as well.
-    fn is_whole_option(&self, arguments: &Arguments) -> bool {
-        let text = arguments.named("save").map(|own| self.quote(own.span).to_lowercase()).unwrap_or_default();
-        text.strip_prefix("`save").is_none_or(|value| ["save", "buf", "none"].iter().any(|word| value.contains(word)))
     }
 
     /// From `space_order`, for the space axis with this number.

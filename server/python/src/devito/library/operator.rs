@@ -100,7 +100,7 @@ impl Interpreter<'_> {
             arguments.named(keyword).map(|own| own.value).or(configured)
         };
         if ["platform", "opt-options", "dle", "openmp"].into_iter().any(|own| setting(own).is_some())
-            || self.frame().switches_configuration()
+            || self.switches_configuration()
         {
             return None;
         }

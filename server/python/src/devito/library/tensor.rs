@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use haloscope_ir::operator::{Derivative, Kind, Term};
+use haloscope_ir::operator::{Kind, Term};
 use haloscope_ir::{BinaryOp, Name, Span};
 
 use super::derivative::space_dimensions;
@@ -55,9 +55,7 @@ impl Matrix {
     fn transposed(&self, is_deep: bool) -> Option<Matrix> {
         Matrix::of(self.columns, self.rows(), |row, column| {
             self.get(column, row).map(|own| match own.kind() {
-                Kind::Derivative(own) if is_deep => {
-                    Derivative { is_transposed: !own.is_transposed, ..*own.clone() }.into()
-                }
+                Kind::Derivative(own) if is_deep => own.transposed(),
                 _ => own.clone(),
             })
         })

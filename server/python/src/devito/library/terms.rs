@@ -1,6 +1,6 @@
 //! Arithmetic, mathematical functions and the methods of expressions.
 
-use haloscope_ir::operator::{Derivative, Doubt, Kind, Term};
+use haloscope_ir::operator::{Doubt, Kind, Term};
 use haloscope_ir::rules::INVALID_CONSTRUCT;
 use haloscope_ir::{BinaryOp, Name, Span};
 
@@ -106,9 +106,7 @@ impl Interpreter<'_> {
         match (name.as_str(), term.kind()) {
             (_, Kind::Unknown(own)) if own.parts.is_empty() => None,
             ("forward" | "backward", Kind::Access(_)) => self.stepped(term, name, span),
-            ("T", Kind::Derivative(own)) => {
-                Some(Term::from(Derivative { is_transposed: !own.is_transposed, ..*own.clone() }).into())
-            }
+            ("T", Kind::Derivative(own)) => Some(own.transposed().into()),
             ("laplace", _) => self.term_method(term, "laplacian", &Arguments::of(Vec::new(), span)),
             ("evaluate", _) => Some(self.expansion.expand(term).into()),
             ("grid", _) => symbolic::leading(term).first()?.grid.clone().map(Object::Grid),

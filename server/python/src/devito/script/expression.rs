@@ -1,3 +1,4 @@
+use std::ops::Not;
 use std::rc::Rc;
 
 use haloscope_ir::BinaryOp;
@@ -6,7 +7,7 @@ use haloscope_ir::operator::Doubt;
 use super::flow::Flow;
 use super::heap::Cell;
 use super::object::{Binding, Code, MAX_ITEMS};
-use super::{Argument, Arguments, Interpreter, Object};
+use super::{Argument, Arguments, Interpreter, Object, any_of};
 use crate::eval::{self, Value};
 use crate::syntax::{Clause, Expr, ExprKind, ExprRef, Operator, Prefix};
 
@@ -190,14 +191,12 @@ impl Interpreter<'_> {
         let iterable = self.items(&iterable).map_or(iterable, Object::tuple);
         self.repeat(Some(&iterable), &mut |this, item| {
             this.assign(&clause.target, item);
-            let truths: Vec<_> = clause.conditions.iter().map(|own| this.condition(own)).collect();
-            let truth =
-                if truths.contains(&Some(false)) { Some(false) } else { (!truths.contains(&None)).then_some(true) };
+            let fails = any_of(clause.conditions.iter().map(|own| this.condition(own).map(bool::not)));
             let then = |this: &mut Self| {
                 this.comprehension(inner, add);
                 Flow::Next
             };
-            this.branch(truth, then, |_| Flow::Next)
+            this.branch(fails.map(bool::not), then, |_| Flow::Next)
         });
         self.frame.scopes.pop();
     }
@@ -280,12 +279,7 @@ impl Interpreter<'_> {
             }
             Operator::In | Operator::NotIn => {
                 let (items, unseen) = self.seen_items(other);
-                let truths: Vec<_> = items.iter().map(|item| self.are_equal(one, item)).collect();
-                if truths.contains(&Some(true)) {
-                    Some(true)
-                } else {
-                    (unseen.is_none() && !truths.contains(&None)).then_some(false)
-                }
+                any_of(items.iter().map(|item| self.are_equal(one, item)).chain(unseen.map(|_| None)))
             }
             _ if one.as_term().or(other.as_term()).is_some() => {
                 return self.arithmetic(op, left, right).unwrap_or(Object::Unknown(Doubt::Anything));

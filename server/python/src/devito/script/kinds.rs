@@ -3,7 +3,7 @@
 use haloscope_ir::operator::{Kind, Role};
 use haloscope_ir::{DType, Scalar};
 
-use super::Object;
+use super::{Object, any_of};
 use crate::eval::Value;
 
 /// The classes that are told apart here.
@@ -46,10 +46,7 @@ fn classes_of(object: &Object) -> Option<&'static [&'static str]> {
 
 pub(super) fn is_instance(object: &Object, class: &Object) -> Option<bool> {
     let name = match class {
-        Object::Tuple(classes) => {
-            let truths: Vec<_> = classes.iter().map(|own| is_instance(object, own)).collect();
-            return if truths.contains(&Some(true)) { Some(true) } else { (!truths.contains(&None)).then_some(false) };
-        }
+        Object::Tuple(classes) => return any_of(classes.iter().map(|own| is_instance(object, own))),
         Object::Constant(Value::Library(name)) | Object::Devito(name) => name.as_str(),
         Object::Constant(Value::DType { dtype: DType::Bool, is_builtin: true }) => "bool",
         Object::Constant(Value::DType { dtype, is_builtin: true }) => ["int", "float"][usize::from(dtype.is_float())],

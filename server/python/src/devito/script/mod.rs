@@ -47,6 +47,8 @@ pub(super) struct Interpreter<'a> {
     file: FileId,
     /// The globals of each module that has been entered.
     modules: FxHashMap<FileId, CellId>,
+    /// Whether each file that builds an operator switches the configuration.
+    switching: FxHashMap<FileId, bool>,
     /// The paths that have left the block at hand, with what they have left behind.
     suspended: Vec<(Flow, State)>,
     steps_left: usize,
@@ -104,11 +106,11 @@ impl Frame {
         let (outer, is_class, function, receiver, expects_errors, holder, callee) = Default::default();
         Frame { module, scopes, outer, is_class, function, receiver, expects_errors, holder, callee }
     }
+}
 
-    /// Whether its file changes how operators are built, in a way that is not followed.
-    pub fn switches_configuration(&self) -> bool {
-        ["switchconfig", "DEVITO_"].iter().any(|marker| self.module.file.text.contains(marker))
-    }
+/// Whether any is true. `None` where that is not known.
+fn any_of(truths: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    truths.fold(Some(false), |any, truth| if [any, truth].contains(&Some(true)) { Some(true) } else { any.and(truth) })
 }
 
 pub(super) fn follow(project: Project<'_>, module: &Arc<Module>) -> Script {
@@ -122,6 +124,7 @@ pub(super) fn follow(project: Project<'_>, module: &Arc<Module>) -> Script {
         frame: Frame::of(module.clone(), Vec::new()),
         file: module.file.id,
         modules,
+        switching: FxHashMap::default(),
         suspended,
         steps_left: MAX_STEPS,
         call_depth: 0,
@@ -152,6 +155,9 @@ impl Interpreter<'_> {
             let Some((closure, class)) = pending.pop() else { return };
             if self.called.contains(&closure.place()) {
                 continue;
+            } else if budget == 0 {
+                self.script.is_cut_short = true;
+                return;
             }
             let (before, allowed) = (self.heap.state(), budget.min(MAX_FUNCTION_STEPS));
             self.steps_left = allowed;
@@ -187,7 +193,8 @@ impl Interpreter<'_> {
     pub fn quote(&self, span: Span) -> String {
         const LONGEST: usize = 40;
         let file = self.evaluator.project.sources.get(span.file);
-        let text = file.text.get(span.range()).unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+        let words = file.text.get(span.range()).unwrap_or_default().split_whitespace();
+        let text = Vec::from_iter(words.take(LONGEST)).join(" ");
         match text.char_indices().nth(LONGEST) {
             Some((end, _)) => format!("`{}…`", &text[..end]),
             None => format!("`{text}`"),
@@ -201,6 +208,13 @@ impl Interpreter<'_> {
             self.script.diagnostics.push(diagnostic);
         }
         Object::Unknown(Doubt::Anything)
+    }
+
+    /// Whether the file at hand changes how operators are built, in a way that is not followed.
+    pub fn switches_configuration(&mut self) -> bool {
+        let file = &self.frame.module.file;
+        let search = || ["switchconfig", "DEVITO_"].iter().any(|marker| file.text.contains(marker));
+        *self.switching.entry(file.id).or_insert_with(search)
     }
 
     pub fn is_in_own_file(&self) -> bool {

@@ -2,6 +2,7 @@ use std::ops::Range;
 
 use haloscope_ir::BinaryOp;
 use haloscope_ir::operator::Doubt;
+use haloscope_source::words::is_word_part;
 
 use super::flow::Flow;
 use super::{Arguments, Holder, Interpreter, Object};
@@ -45,8 +46,7 @@ impl Interpreter<'_> {
         self.heap.charge(module.damage.len());
         let mut is_broken = false;
         for text in lines.map(|line| module.text(line)) {
-            let words =
-                |text: &'_ str| Vec::from_iter(text.split(|c: char| !c.is_alphanumeric() && c != '_').map(Into::into));
+            let words = |text: &'_ str| Vec::from_iter(text.split(|c| !is_word_part(c)).map(Into::into));
             for name in words(text) {
                 let known = self.scope_of(&name).map(|scope| self.heap.get(scope).names[&name].clone());
                 known.into_iter().for_each(|object| self.heap.escape(&object));
