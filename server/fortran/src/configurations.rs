@@ -5,7 +5,7 @@ use std::sync::Arc;
 use haloscope_ir::{FileId, Span};
 use rustc_hash::FxHashSet;
 
-use crate::text::{Branch, Defines, satisfy};
+use crate::text::{Branch, Defines, all_hold, satisfy};
 use crate::unit::Unit;
 use crate::{Program, Search};
 
@@ -13,10 +13,14 @@ use crate::{Program, Search};
 /// once, at the risk of a combination that nobody builds.
 const SEPARATE: usize = 12;
 const MOST: usize = 48;
+/// Each further condition of one configuration is held against all the earlier ones.
+const MAX_CONDITIONS: usize = 128;
 
 pub struct Configurations {
     /// The first is the one that the user's own macros give.
-    pub programs: Vec<Program>,
+    pub programs: Vec<Arc<Program>>,
+    /// Of earlier searches, with the routines that those have lowered.
+    spare: Vec<Arc<Program>>,
     tried: FxHashSet<Span>,
 }
 
@@ -29,7 +33,24 @@ pub struct Uncovered {
 
 impl Configurations {
     pub fn new(search: Arc<Search>, defines: Defines) -> Configurations {
-        Configurations { programs: vec![Program::new(search, defines)], tried: FxHashSet::default() }
+        Configurations::reusing(search, defines, Vec::new())
+    }
+
+    pub fn reusing(search: Arc<Search>, defines: Defines, spare: Vec<Arc<Program>>) -> Configurations {
+        let mut configurations = Configurations { programs: Vec::new(), spare, tried: FxHashSet::default() };
+        configurations.add(search, defines);
+        configurations
+    }
+
+    fn add(&mut self, search: Arc<Search>, defines: Defines) {
+        let known = self.spare.iter().position(|own| Arc::ptr_eq(&own.search, &search) && own.defines == defines);
+        self.programs.push(known.map_or_else(|| Arc::new(Program::new(search, defines)), |at| self.spare.remove(at)));
+    }
+
+    /// The programs for a later search to reuse, of which the most recent are kept.
+    pub fn into_spare(self) -> Vec<Arc<Program>> {
+        let kept = self.programs.len().max(SEPARATE);
+        self.programs.into_iter().chain(self.spare).take(kept).collect()
     }
 
     pub fn base(&self) -> &Program {
@@ -46,7 +67,7 @@ impl Configurations {
                 self.untaken(files).into_iter().filter(|(_, branch)| !self.tried.contains(&branch.arm.text_only()))
             {
                 let conditions = path_to(unit, branch);
-                let holds_earlier = |candidate: &Defines| satisfy(&together, candidate).as_ref() == Some(candidate);
+                let holds_earlier = |candidate: &Defines| all_hold(&together, candidate);
                 let candidate = satisfy(&conditions, defines.as_ref().unwrap_or(&base.defines)).filter(holds_earlier);
                 if candidate.is_some() || defines.is_none() {
                     tried.insert(branch.arm.text_only());
@@ -54,17 +75,21 @@ impl Configurations {
                 if let Some(candidate) =
                     candidate.filter(|candidate| self.programs.iter().all(|known| known.defines != *candidate))
                 {
-                    together.extend(conditions);
+                    for condition in conditions {
+                        if !together.contains(&condition) {
+                            together.push(condition);
+                        }
+                    }
                     defines = Some(candidate);
-                    if self.programs.len() < SEPARATE {
+                    if self.programs.len() < SEPARATE || together.len() >= MAX_CONDITIONS {
                         break;
                     }
                 }
             }
-            let next = defines.map(|defines| Program::new(base.search.clone(), defines));
+            let search = base.search.clone();
             self.tried = tried;
-            let Some(next) = next else { break };
-            self.programs.push(next);
+            let Some(defines) = defines else { break };
+            self.add(search, defines);
         }
         self.programs.len() > before
     }

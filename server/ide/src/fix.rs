@@ -6,7 +6,7 @@ use haloscope_ir::{Intent, Name, RoutineId, VarId};
 use haloscope_python::syntax::Function;
 use haloscope_python::{Project, gtscript};
 use haloscope_refactor::fortran::{self, LastSurvey, Obstacle};
-use haloscope_refactor::{Change, FileEdit, TextEdit, remove_from_launches};
+use haloscope_refactor::{Change, remove_parameter};
 
 use crate::limits::plan_within_limits;
 use crate::{Analysis, relative_to_current_folder};
@@ -21,8 +21,7 @@ pub struct Fix {
 
 #[derive(Clone, Debug)]
 pub(crate) enum FixKind {
-    /// With the edit of the signature.
-    RemoveParameter(TextEdit, Arc<Function>, Name),
+    RemoveParameter(Arc<Function>, Name),
     SetIntent(RoutineId, Name, Intent),
     RemoveArgument(RoutineId, Name),
     RemoveLocal(RoutineId, VarId),
@@ -36,16 +35,7 @@ impl Analysis {
 
     pub(crate) fn change_with(&self, fix: &Fix, survey: &mut LastSurvey) -> Result<Change, String> {
         let change = match &fix.kind {
-            FixKind::RemoveParameter(edit, function, name) => {
-                let mut change = Change {
-                    files: vec![FileEdit { file: self.file.clone(), edits: vec![edit.clone()] }],
-                    ..Change::default()
-                };
-                let project = Project { sources: &self.sources, modules: &self.modules, workspace: &self.workspace };
-                let launches = self.module.as_ref().map(|module| gtscript::launches(project, module, function));
-                remove_from_launches(&mut change, launches.unwrap_or_default(), function, name);
-                Ok(change)
-            }
+            FixKind::RemoveParameter(function, name) => Ok(self.without_parameter(function, name)?),
             FixKind::SetIntent(routine, name, intent) => {
                 plan_within_limits(self.scope(*routine), |own| fortran::set_intent(own, name, *intent, survey))
             }
@@ -57,6 +47,16 @@ impl Analysis {
             }
         };
         self.within_workspace(change.map_err(|obstacle| self.describe(&obstacle))?)
+    }
+
+    fn without_parameter(&self, function: &Arc<Function>, name: &str) -> Result<Change, String> {
+        let project = Project { sources: &self.sources, modules: &self.modules, workspace: &self.workspace };
+        let plan = || {
+            let launches = gtscript::launches(project, self.module.as_ref()?, function);
+            remove_parameter(&self.file, function, name, launches)
+        };
+        let change = self.edit_allowance().spend(plan).map_err(|exceeded| exceeded.to_string())?;
+        change.ok_or_else(|| format!("`{name}` is not in the signature"))
     }
 
     /// A link or an include folder can lead out of it.

@@ -1,9 +1,11 @@
 //! Applies many fixes, in rounds, as one can move or outdate another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use haloscope_ir::FileId;
+use haloscope_ir::allowance::{Allowance, Exceeded};
 use haloscope_refactor::fortran::LastSurvey;
 use haloscope_refactor::{Change, FileEdit, TextEdit};
 use haloscope_source::Workspace;
@@ -25,11 +27,32 @@ pub struct Fixed {
     pub count: usize,
     /// The wanted findings whose fixes cannot be made, and why.
     pub refused: Vec<(Finding, String)>,
+    /// The files that used up their allowance, and may have more to fix.
+    pub unfinished: Vec<(PathBuf, Exceeded)>,
     /// The files with the change made.
     pub snapshot: Snapshot,
 }
 
-type Edits = BTreeMap<PathBuf, FileEdit>;
+/// A file whose findings are being fixed.
+struct Target<'a> {
+    workspace: &'a Arc<Workspace>,
+    path: &'a PathBuf,
+    /// For all of its rounds together.
+    allowance: Option<Allowance>,
+    refused: Vec<(Finding, String)>,
+    exceeded: Option<Exceeded>,
+    is_changing: bool,
+}
+
+/// The fixes that are made to one version of the files.
+#[derive(Default)]
+struct Round {
+    edits: BTreeMap<PathBuf, FileEdit>,
+    /// The edits that touch each line.
+    lines: HashMap<(FileId, usize), Vec<TextEdit>>,
+    count: usize,
+    survey: LastSurvey,
+}
 
 impl Snapshot {
     /// Makes the fixes of the `wanted` findings in those `files` that can be read. A fix is made everywhere, or not at all.
@@ -39,37 +62,72 @@ impl Snapshot {
         reach: Reach,
         wanted: impl Fn(&Finding) -> bool,
     ) -> Fixed {
-        let (mut snapshot, mut count, mut all, mut refused) = (self.clone(), 0, Edits::new(), BTreeMap::new());
-        let mut pending: Vec<_> = files.iter().collect();
+        let (mut snapshot, mut count, mut all) = (self.clone(), 0, BTreeMap::new());
+        let mut targets: Vec<_> = files.iter().map(|(workspace, path)| Target::new(workspace, path)).collect();
         for _ in 0..MAX_ROUNDS {
-            let mut round = Edits::new();
-            pending.retain(|(workspace, path)| {
-                let Ok(analysis) = snapshot.analyze(workspace, path, None) else { return false };
-                let (mut survey, mut refusals, mut is_changing) = (LastSurvey::default(), Vec::new(), false);
-                for finding in analysis.findings().into_iter().filter(&wanted) {
-                    match finding.fix.as_ref().map(|fix| analysis.whole_change(fix, reach, &mut survey)) {
-                        Some(Ok(change)) if !change.files.is_empty() => {
-                            count += usize::from(add_if_apart(&mut round, change));
-                            is_changing = true;
-                        }
-                        Some(Err(reason)) => refusals.push((finding, reason)),
-                        _ => {}
-                    }
+            let mut round = Round::default();
+            for target in targets.iter_mut().filter(|target| target.is_changing) {
+                if let Err(exceeded) = target.add_fixes(&snapshot, reach, &wanted, &mut round) {
+                    (target.exceeded, target.is_changing) = (Some(exceeded), false);
+                    // Both may hold routines whose analysis was cut short.
+                    (snapshot, round.survey) = (snapshot.with([]), LastSurvey::default());
                 }
-                refused.insert(path, refusals);
-                is_changing
-            });
-            if round.is_empty() {
+            }
+            if round.edits.is_empty() {
                 break;
             }
-            round.values_mut().for_each(|file| file.edits.sort_by_key(|edit| edit.range.start));
-            snapshot = snapshot.with(round.iter().map(|(path, file)| (path.clone(), file.result())));
-            for (path, FileEdit { file, edits }) in round {
+            count += round.count;
+            round.edits.values_mut().for_each(|file| file.edits.sort_by_key(|edit| edit.range.start));
+            snapshot = snapshot.with(round.edits.iter().map(|(path, file)| (path.clone(), file.result())));
+            for (path, FileEdit { file, edits }) in round.edits {
                 all.entry(path).or_insert(FileEdit { file, edits: Vec::new() }).then(&edits);
             }
         }
+        targets.sort_by_key(|target| target.path);
+        let unfinished = targets.iter().filter_map(|target| Some((target.path.clone(), target.exceeded?))).collect();
+        let refused = targets.into_iter().flat_map(|target| target.refused).collect();
         let change = Change { files: all.into_values().collect(), ..Change::default() };
-        Fixed { change, count, refused: refused.into_values().flatten().collect(), snapshot }
+        Fixed { change, count, refused, unfinished, snapshot }
+    }
+}
+
+impl<'a> Target<'a> {
+    fn new(workspace: &'a Arc<Workspace>, path: &'a PathBuf) -> Target<'a> {
+        Target { workspace, path, allowance: None, refused: Vec::new(), exceeded: None, is_changing: true }
+    }
+
+    fn add_fixes(
+        &mut self,
+        snapshot: &Snapshot,
+        reach: Reach,
+        wanted: &impl Fn(&Finding) -> bool,
+        round: &mut Round,
+    ) -> Result<(), Exceeded> {
+        (self.is_changing, self.refused) = (false, Vec::new());
+        let analyze = || snapshot.analyze(self.workspace, self.path, None);
+        let analysis = self.allowance.as_ref().map_or_else(|| Ok(analyze()), |own| own.spend_time(analyze))?;
+        let Ok(analysis) = analysis else { return Ok(()) };
+        let is_first_round = self.allowance.is_none();
+        let allowance = self.allowance.get_or_insert_with(|| analysis.edit_allowance());
+        let findings = allowance.spend_time(|| analysis.findings())?;
+        if is_first_round && analysis.refusal().is_some() {
+            // Its own finding says so.
+            return Ok(());
+        }
+        for finding in findings.into_iter().filter(wanted) {
+            let Some(fix) = &finding.fix else { continue };
+            let change = allowance.spend_time(|| analysis.whole_change(fix, reach, &mut round.survey))?;
+            allowance.check()?;
+            match change {
+                Ok(change) if change.files.is_empty() => {}
+                Ok(change) => {
+                    round.add_if_apart(change);
+                    self.is_changing = true;
+                }
+                Err(reason) => self.refused.push((finding, reason)),
+            }
+        }
+        allowance.check()
     }
 }
 
@@ -83,22 +141,30 @@ impl Analysis {
     }
 }
 
-/// One that meets an edit of this round waits for the next.
-fn add_if_apart(round: &mut Edits, change: Change) -> bool {
-    let is_apart = !change.files.iter().any(|own| round.get(&own.file.path).is_some_and(|known| collide(own, known)));
-    for FileEdit { file, edits } in change.files.into_iter().filter(|_| is_apart) {
-        round.entry(file.path.clone()).or_insert(FileEdit { file, edits: Vec::new() }).edits.extend(edits);
+impl Round {
+    /// One that meets an edit of this round waits for the next.
+    fn add_if_apart(&mut self, change: Change) {
+        let touched = || change.files.iter().flat_map(touched_lines);
+        if touched().any(|(line, edit)| self.lines.get(&line).into_iter().flatten().any(|known| collide(edit, known))) {
+            return;
+        }
+        touched().for_each(|(line, edit)| self.lines.entry(line).or_default().push(edit.clone()));
+        for FileEdit { file, edits } in change.files {
+            self.edits.entry(file.path.clone()).or_insert(FileEdit { file, edits: Vec::new() }).edits.extend(edits);
+        }
+        self.count += 1;
     }
-    is_apart
 }
 
-/// Edits of neighbouring text can depend on each other through a comma. Different new lines at one place do not.
-fn collide(left: &FileEdit, right: &FileEdit) -> bool {
-    let lines = |edit: &TextEdit| left.file.line_of(edit.range.start)..=left.file.line_of(edit.range.end);
+fn touched_lines(FileEdit { file, edits }: &FileEdit) -> impl Iterator<Item = ((FileId, usize), &TextEdit)> {
+    edits.iter().flat_map(move |edit| {
+        let lines = file.line_of(edit.range.start)..=file.line_of(edit.range.end);
+        lines.map(move |line| ((file.id, line), edit))
+    })
+}
+
+/// Edits of one line can depend on each other through a comma. Different new lines at one place do not.
+fn collide(one: &TextEdit, other: &TextEdit) -> bool {
     let adds_lines = |edit: &TextEdit| edit.range.is_empty() && edit.replacement.contains(['\n', '\r']);
-    let meet = |a: &TextEdit, b: &TextEdit| {
-        let is_apart = lines(a).end() < lines(b).start() || lines(b).end() < lines(a).start();
-        !(is_apart || adds_lines(a) && adds_lines(b) && a != b)
-    };
-    left.edits.iter().any(|a| right.edits.iter().any(|b| meet(a, b)))
+    !(adds_lines(one) && adds_lines(other) && one != other)
 }

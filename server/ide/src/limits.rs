@@ -1,9 +1,14 @@
 //! A file that is beyond a limit as a whole. It gets one message, and no other answer.
 
+use std::sync::Arc;
+
 use haloscope_fortran::ScopeRef;
+use haloscope_grammars::Language;
+use haloscope_ir::FileId;
 use haloscope_ir::allowance::Allowance;
 use haloscope_ir::rules::NOT_ANALYZED;
 use haloscope_refactor::fortran::Obstacle;
+use haloscope_source::SourceFile;
 
 use crate::{Analysis, Finding};
 
@@ -29,6 +34,17 @@ impl Analysis {
         }
     }
 
+    /// For this file's fixes, which may have to look at all the workspace's files in its language.
+    pub(crate) fn edit_allowance(&self) -> Allowance {
+        if let Some(&routine) = self.routines.first() {
+            return program_allowance(self.scope(routine));
+        } else if self.stencils.is_empty() && self.dace_programs.is_empty() {
+            return Allowance::of(self.file.id);
+        }
+        let paths = self.workspace.files().iter().filter(|path| Language::of_path(path) == Some(Language::Python));
+        allowance_among(self.file.id, paths.filter_map(|path| self.sources.read(path).ok()))
+    }
+
     pub(crate) fn or_nothing<T: Default>(&self, work: impl FnOnce() -> T) -> T {
         self.within_limits(work).unwrap_or_default()
     }
@@ -43,9 +59,15 @@ pub(crate) fn plan_within_limits<'p, T>(
     routine: ScopeRef<'p>,
     plan: impl FnOnce(ScopeRef<'p>) -> Result<T, Obstacle>,
 ) -> Result<T, Obstacle> {
-    let (own, span) = (routine.unit.file.id, routine.header.name.span);
+    let outcome = program_allowance(routine).spend(|| plan(routine));
+    outcome.unwrap_or_else(|exceeded| Err(Obstacle { span: routine.header.name.span, reason: exceeded.to_string() }))
+}
+
+fn program_allowance(routine: ScopeRef<'_>) -> Allowance {
     let files = routine.program.search.texts().into_iter().flat_map(|texts| texts.files());
-    let other_bytes = files.filter(|file| file.id != own).map(|file| file.text.len()).sum();
-    let outcome = Allowance::of_program(own, other_bytes).spend(|| plan(routine));
-    outcome.unwrap_or_else(|exceeded| Err(Obstacle { span, reason: exceeded.to_string() }))
+    allowance_among(routine.unit.file.id, files.cloned())
+}
+
+fn allowance_among(own: FileId, files: impl Iterator<Item = Arc<SourceFile>>) -> Allowance {
+    Allowance::of_program(own, files.filter(|file| file.id != own).map(|file| file.text.len()).sum())
 }

@@ -7,7 +7,7 @@ use haloscope_analysis::rules;
 use haloscope_ir::rules::NOT_ANALYZED;
 use haloscope_ir::{Diagnostic, Kernel};
 use haloscope_python::syntax::{self, Expr, Function};
-use haloscope_refactor::remove_parameter;
+use haloscope_refactor::can_remove_parameter;
 
 use crate::fix::FixKind;
 use crate::{Analysis, Finding, Fix};
@@ -16,10 +16,9 @@ impl Analysis {
     /// With the fix of an unused parameter of the Python function that the kernel is.
     pub(crate) fn with_fix(&self, function: &Arc<Function>, kernel: &Kernel, diagnostic: Diagnostic) -> Finding {
         let unused = diagnostic.subject.as_ref().filter(|_| *diagnostic.rule == rules::UNUSED_PARAMETER);
-        let fix = unused.and_then(|name| {
-            let edit = remove_parameter(&self.file.text, function, name)?;
-            let kind = FixKind::RemoveParameter(edit, function.clone(), name.clone());
-            Some(Fix { title: format!("Remove `{name}` from the signature and its calls"), is_safe: false, kind })
+        let fix = unused.filter(|name| can_remove_parameter(function, name)).map(|name| {
+            let kind = FixKind::RemoveParameter(function.clone(), name.clone());
+            Fix { title: format!("Remove `{name}` from the signature and its calls"), is_safe: false, kind }
         });
         Finding { fix, ..self.finding(kernel, diagnostic) }
     }

@@ -63,6 +63,18 @@ impl Allowance {
         }
     }
 
+    /// Whether anything is left.
+    pub fn check(&self) -> Result<(), Exceeded> {
+        self.spend(|| ())
+    }
+
+    /// As [`Allowance::spend`], for one of many steps whose memory is freed between them.
+    pub fn spend_time<T>(&self, work: impl FnOnce() -> T) -> Result<T, Exceeded> {
+        let (bytes, outcome) = (self.bytes.load(Relaxed), self.spend(work));
+        self.bytes.store(bytes, Relaxed);
+        outcome
+    }
+
     /// Does `work` for as long as the allowance lasts. What it spends on other files is not counted.
     pub fn spend<T>(&self, work: impl FnOnce() -> T) -> Result<T, Exceeded> {
         let start = Meters::read();

@@ -48,21 +48,34 @@ impl FileEdit {
 
 fn edited<'a>(pieces: &[Piece<'a>], edits: &'a [TextEdit]) -> Vec<Piece<'a>> {
     let (mut result, mut done) = (Vec::new(), 0);
+    let mut rest = Rest { pieces, start: 0 };
     for edit in edits {
-        result.extend(within(pieces, done..edit.range.start));
+        rest.copy(done..edit.range.start, &mut result);
         result.push(Piece::New(&edit.replacement));
         done = edit.range.end;
     }
-    result.extend(within(pieces, done..usize::MAX));
+    rest.copy(done..usize::MAX, &mut result);
     result
 }
 
-fn within<'a>(pieces: &[Piece<'a>], wanted: Range<usize>) -> impl Iterator<Item = Piece<'a>> {
-    let mut next = 0;
-    pieces.iter().filter_map(move |piece| {
-        let start = next;
-        next += piece.len();
-        let (from, to) = (wanted.start.max(start), wanted.end.min(next));
-        (from < to).then(|| piece.part(from - start..to - start))
-    })
+/// The pieces that have not been passed yet, and the offset of the first.
+struct Rest<'p, 'a> {
+    pieces: &'p [Piece<'a>],
+    start: usize,
+}
+
+impl<'a> Rest<'_, 'a> {
+    fn copy(&mut self, wanted: Range<usize>, result: &mut Vec<Piece<'a>>) {
+        while let [piece, later @ ..] = self.pieces {
+            let end = self.start + piece.len();
+            let (from, to) = (wanted.start.max(self.start), wanted.end.min(end));
+            if from < to {
+                result.push(piece.part(from - self.start..to - self.start));
+            }
+            if end > wanted.end {
+                return;
+            }
+            (self.pieces, self.start) = (later, end);
+        }
+    }
 }

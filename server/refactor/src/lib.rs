@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use haloscope_source::SourceFile;
-pub use remove_parameter::{remove_from_launches, remove_parameter};
+pub use remove_parameter::{can_remove_parameter, remove_parameter};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TextEdit {
@@ -35,8 +35,11 @@ pub struct Change {
 
 impl FileEdit {
     pub fn result(&self) -> String {
-        let mut text = self.file.text.clone();
-        self.edits.iter().rev().for_each(|edit| text.replace_range(edit.range.clone(), &edit.replacement));
-        text
+        let (mut text, mut done) = (String::new(), 0);
+        for TextEdit { range, replacement } in &self.edits {
+            text.extend([&self.file.text[done..range.start], replacement]);
+            done = range.end;
+        }
+        text + &self.file.text[done..]
     }
 }

@@ -1,22 +1,56 @@
-use std::ops::Range;
+//! Takes a parameter out of a Python signature, and out of the calls that pass it.
 
+use std::ops::Range;
+use std::sync::Arc;
+
+use haloscope_ir::allowance::checkpoint;
 use haloscope_python::gtscript::Launches;
 use haloscope_python::syntax::{
     self, ArgumentKind, Expr, ExprKind, Function, ParameterKind, SignatureItem, SignatureItemKind,
 };
+use haloscope_source::SourceFile;
+use indexmap::IndexMap;
 
 use crate::{Change, FileEdit, TextEdit};
 
-/// Takes a parameter out of a Python signature. `None` if the body still spells it, as when it is passed to a function
-/// that ignores it.
-pub fn remove_parameter(text: &str, function: &Function, name: &str) -> Option<TextEdit> {
+/// Not if the body still spells it, as when it is passed to a function that ignores it.
+pub fn can_remove_parameter(function: &Function, name: &str) -> bool {
     let mut is_spelt = false;
     syntax::walk(&function.body, &mut |statement| {
         is_spelt |= statement.values().iter().chain(statement.targets()).any(|expr| spells(expr, name));
     });
-    let parameter = function.parameters.iter().find(|parameter| parameter.name == name).filter(|_| !is_spelt)?;
-    let items = &function.signature;
-    let mut first = items.iter().position(|item| item.range.contains(&parameter.name_range.start))?;
+    !is_spelt
+}
+
+/// `None` if the function, which is in `home`, has no such parameter.
+pub fn remove_parameter(home: &Arc<SourceFile>, function: &Function, name: &str, launches: Launches) -> Option<Change> {
+    let index = function.parameters.iter().position(|parameter| parameter.name == name)?;
+    let position = (function.parameters[index].kind == ParameterKind::Positional).then_some(index);
+    let mut files = IndexMap::new();
+    let mut delete = |file: &Arc<SourceFile>, range| {
+        let own = files.entry(file.id).or_insert_with(|| FileEdit { file: file.clone(), edits: Vec::new() });
+        own.edits.push(TextEdit { range, replacement: String::new() });
+    };
+    delete(home, parameter_deletion(&home.text, function, index)?);
+    let mut unresolved = launches.unresolved;
+    for (file, call) in launches.calls {
+        checkpoint();
+        match argument_deletion(&file.text, &call, name, position) {
+            None => unresolved.push(file.span(call.range.clone())),
+            Some(None) => {}
+            Some(Some(range)) => delete(&file, range),
+        }
+    }
+    for file in files.values_mut() {
+        file.edits.sort_by_key(|edit| edit.range.start);
+        file.edits.dedup();
+    }
+    Some(Change { files: files.into_values().collect(), created: Vec::new(), unresolved })
+}
+
+fn parameter_deletion(text: &str, function: &Function, index: usize) -> Option<Range<usize>> {
+    let (items, start) = (&function.signature, function.parameters[index].name_range.start);
+    let mut first = items.iter().position(|item| item.range.contains(&start))?;
     let mut last = first;
     // A `*` with nothing after it, or a `/` with nothing before it, is a syntax error.
     if last + 1 == items.len() && items[..first].last().is_some_and(|item| item.kind == SignatureItemKind::Star) {
@@ -24,31 +58,7 @@ pub fn remove_parameter(text: &str, function: &Function, name: &str) -> Option<T
     } else if first == 0 && items.get(1).is_some_and(|item| item.kind == SignatureItemKind::Slash) {
         last += 1;
     }
-    Some(TextEdit { range: deletion(text, items, first, last), replacement: String::new() })
-}
-
-/// Adds to `change` the edits of the calls that pass the parameter.
-pub fn remove_from_launches(change: &mut Change, launches: Launches, function: &Function, name: &str) {
-    let position = function
-        .parameters
-        .iter()
-        .position(|parameter| parameter.name == name && parameter.kind == ParameterKind::Positional);
-    change.unresolved = launches.unresolved;
-    for (file, call) in launches.calls {
-        match argument_deletion(&file.text, &call, name, position) {
-            None => change.unresolved.push(file.span(call.range.clone())),
-            Some(None) => {}
-            Some(Some(range)) => {
-                let known = change.files.iter().position(|own| own.file.id == file.id).unwrap_or(change.files.len());
-                change.files.extend((known == change.files.len()).then(|| FileEdit { file, edits: Vec::new() }));
-                change.files[known].edits.push(TextEdit { range, replacement: String::new() });
-            }
-        }
-    }
-    for file in &mut change.files {
-        file.edits.sort_by_key(|edit| edit.range.start);
-        file.edits.dedup();
-    }
+    Some(deletion(text, items, first, last))
 }
 
 /// `None` where the call cannot be edited, and `Some(None)` where it does not pass the parameter.

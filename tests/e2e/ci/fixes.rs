@@ -132,3 +132,18 @@ fn a_link_does_not_lead_an_edit_out_of_the_workspace() {
     assert!(project.run("check --fix").stderr.contains("outside the"));
     assert_eq!(outside.read("src/twice.F90"), UNTIDY);
 }
+
+#[test]
+fn a_caller_that_is_beyond_a_limit_keeps_a_routine_as_it_is() {
+    let project = Project::new("");
+    let callee = "real function half(x, spare)\n  real, intent(in) :: x, spare\n  half = x / 2\nend function\n";
+    let doubling: String = (1..10).map(|n| format!("f{n}(x) = f{0}(x) + f{0}(x)\n", n - 1)).collect();
+    project.write("half.f90", callee);
+    project.write(
+        "main.f90",
+        format!("g(x) = half(x, 1.0)\nf0(x) = x\n{doubling}y = f9(1.0) + g(2.0)\nprint *, y\nend\n"),
+    );
+    let done = project.run("check --fix --unsafe-fixes");
+    assert!(done.stderr.contains("beyond a limit"), "{}", done.stderr);
+    assert_eq!(project.read("half.f90"), callee);
+}

@@ -108,6 +108,12 @@ fn number(word: &str) -> Option<i64> {
     digits.strip_prefix("0x").map_or(digits.parse().ok(), |hex| i64::from_str_radix(hex, 16).ok())
 }
 
+/// Whether each expression has its outcome.
+pub(crate) fn all_hold(conditions: &[&(String, bool)], defines: &Defines) -> bool {
+    let macros = Macros::of(defines);
+    conditions.iter().all(|(text, wanted)| holds(text, &macros) == Some(*wanted))
+}
+
 /// Changes `base` so that each expression has its outcome, by as little as a short search finds.
 pub(crate) fn satisfy(conditions: &[&(String, bool)], base: &Defines) -> Option<Defines> {
     let texts = || conditions.iter().map(|(text, _)| text);
@@ -126,8 +132,7 @@ pub(crate) fn satisfy(conditions: &[&(String, bool)], base: &Defines) -> Option<
     let mut queue = std::collections::VecDeque::from([(base.clone(), 0)]);
     for _ in 0..MAX_TRIALS {
         let (defines, next) = queue.pop_front()?;
-        let macros = Macros::of(&defines);
-        if conditions.iter().all(|(text, wanted)| holds(text, &macros) == Some(*wanted)) {
+        if all_hold(conditions, &defines) {
             return Some(defines);
         }
         for (index, &name) in names.iter().enumerate().skip(next) {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use haloscope_ir::{Name, Span};
 use haloscope_source::SourceFile;
 
-pub(crate) use condition::satisfy;
+pub(crate) use condition::{all_hold, satisfy};
 pub use form::{Form, Model, Physical, PhysicalKind};
 pub(crate) use mapped::Mapped;
 pub use scanner::mask;

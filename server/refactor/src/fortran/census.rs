@@ -3,12 +3,14 @@
 use haloscope_fortran::syntax::ExprKind;
 use haloscope_fortran::text::words;
 use haloscope_fortran::unit::FaultKind;
-use haloscope_fortran::{CallSite, Configurations, Dispatch, Program, ScopeRef, Texts};
+use haloscope_fortran::{CallSite, Dispatch, ScopeRef};
 use haloscope_grammars::Language;
-use haloscope_ir::{FileId, Name, RoutineId};
+use haloscope_ir::allowance::checkpoint;
+use haloscope_ir::{GapKind, Name, RoutineId, Span};
 use indexmap::IndexMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::survey::{Survey, scopes_in};
 use super::{Obstacle, obstacle};
 
 /// By the routines' paths. The one that was asked for is the first.
@@ -32,103 +34,7 @@ pub(super) struct Call<'p> {
     pub site: &'p CallSite,
 }
 
-/// The configurations and the files that a census must look at.
-pub(super) struct Survey {
-    pub configurations: Configurations,
-    files: Vec<FileId>,
-    home: (FileId, Name),
-    /// The routines that it reaches are wanted too.
-    with_callees: bool,
-}
-
-/// A survey takes long, and the fixes of one routine can share it.
-#[derive(Default)]
-pub struct LastSurvey(Option<(RoutineId, Result<Survey, Obstacle>)>);
-
-impl LastSurvey {
-    pub(super) fn of(&mut self, routine: ScopeRef<'_>) -> Result<&Survey, Obstacle> {
-        self.0.take_if(|(surveyed, _)| *surveyed != routine.id());
-        let (_, survey) = self.0.get_or_insert_with(|| (routine.id(), Survey::of(routine, false)));
-        survey.as_ref().map_err(Obstacle::clone)
-    }
-}
-
 impl Survey {
-    pub fn of(routine: ScopeRef<'_>, with_callees: bool) -> Result<Survey, Obstacle> {
-        let mut survey = Survey::of_one_configuration(routine, with_callees)?;
-        while survey.configurations.cover(&survey.editable_files()) {
-            survey.files = survey.relevant_files(texts(routine)?);
-        }
-        Ok(survey)
-    }
-
-    /// Only that of `routine`, which is quick, but too little for an edit.
-    pub fn of_one_configuration(routine: ScopeRef<'_>, with_callees: bool) -> Result<Survey, Obstacle> {
-        let (search, home) = (&routine.program.search, (routine.unit.file.id, routine.path()));
-        let configurations = Configurations::new(search.clone(), routine.program.defines.clone());
-        let mut survey = Survey { configurations, files: Vec::new(), home, with_callees };
-        survey.files = survey.relevant_files(texts(routine)?);
-        Ok(survey)
-    }
-
-    fn editable_files(&self) -> Vec<FileId> {
-        let search = &self.configurations.base().search;
-        self.files.iter().copied().filter(|&file| search.is_member(&search.sources().get(file).path)).collect()
-    }
-
-    fn relevant_files(&self, texts: &Texts) -> Vec<FileId> {
-        let configurations = &self.configurations;
-        let routines = self.routines();
-        let scopes = || routines.values().flat_map(|routine| &routine.variants);
-        let mut files: Vec<_> = scopes().map(|scope| scope.unit.file.id).collect();
-        let mut names: Vec<_> = scopes().map(|scope| scope.name().clone()).collect();
-        let mut searched = 0;
-        while searched < names.len() {
-            files.extend(texts.mentioning(&names[searched..]).iter().map(|file| file.id));
-            files.sort_unstable();
-            files.dedup();
-            searched = names.len();
-            let aliases: Vec<_> = scopes_in(configurations, &files).flat_map(|scope| aliases(scope, &names)).collect();
-            names.extend(
-                aliases
-                    .into_iter()
-                    .collect::<FxHashSet<_>>()
-                    .into_iter()
-                    .filter(|alias| !names[..searched].contains(alias))
-                    .collect::<Vec<_>>(),
-            );
-        }
-        // An include file is seen through the files that include it.
-        let units = configurations.programs.iter().flat_map(|program| files.iter().map(|&file| program.unit(file)));
-        let included: FxHashSet<_> = units
-            .flat_map(|unit| &unit.provenance.includes)
-            .filter_map(|include| Some(include.file.as_ref()?.id))
-            .collect();
-        files.retain(|file| !included.contains(file) || *file == self.home.0);
-        files
-    }
-
-    fn routines(&self) -> Census<'_> {
-        let configurations = &self.configurations;
-        let (mut census, mut homes) = (Census::new(), vec![self.home.clone()]);
-        let mut next = 0;
-        while let Some((file, path)) = homes.get(next).cloned() {
-            next += 1;
-            let scopes = configurations.programs.iter().flat_map(|program| program.scopes(file));
-            let name = path.split('@').next().unwrap_or_default();
-            let variants: Vec<_> =
-                scopes.filter(|scope| scope.has_body() && scope.name() == name && scope.path() == path).collect();
-            for callee in variants.iter().filter(|_| self.with_callees).flat_map(|&scope| callees(scope)) {
-                let home = (callee.unit.file.id, callee.path());
-                if homes.iter().all(|(_, known)| *known != home.1) {
-                    homes.push(home);
-                }
-            }
-            census.insert(path, Routine { variants, ..Routine::default() });
-        }
-        census
-    }
-
     pub fn census(&self) -> Census<'_> {
         let (configurations, files, mut census) = (&self.configurations, &self.files, self.routines());
         let mut names: Vec<_> =
@@ -136,9 +42,16 @@ impl Survey {
         names.dedup();
         let mut targets = FxHashMap::<_, Vec<Vec<Name>>>::default();
         for scope in scopes_in(configurations, files) {
+            checkpoint();
             let path = |id: &RoutineId| scope.program.scope(*id).path();
             note_declarations(&mut census, scope, &names);
             let Some(lowered) = scope.has_body().then(|| scope.program.lowered(scope.id())) else { continue };
+            // A fault lists the names that it hides. Any other limit may hide any call.
+            let limit = lowered.kernel.gaps.iter().find(|gap| gap.kind == GapKind::Limit);
+            if let Some(gap) = limit.filter(|gap| scope.faults.iter().all(|fault| fault.message != gap.subject)) {
+                let hidden = obstacle(gap.span, "a routine that may use it is beyond a limit");
+                census.values_mut().for_each(|routine| routine.escapes(hidden.clone()));
+            }
             for (id, span) in &lowered.escapes {
                 census
                     .get_mut(&path(id))
@@ -177,35 +90,6 @@ impl Survey {
         }
         census
     }
-}
-
-fn texts(routine: ScopeRef<'_>) -> Result<&Texts, Obstacle> {
-    routine.program.search.texts().map_err(|error| obstacle(routine.header.name.span, error))
-}
-
-fn scopes_in<'p>(configurations: &'p Configurations, files: &[FileId]) -> impl Iterator<Item = ScopeRef<'p>> {
-    configurations.programs.iter().flat_map(|program: &'p Program| files.iter().flat_map(|&file| program.scopes(file)))
-}
-
-/// All that a routine may call, or hand to another to be called.
-pub(super) fn callees(scope: ScopeRef<'_>) -> impl Iterator<Item = ScopeRef<'_>> {
-    let lowered = scope.program.lowered(scope.id());
-    let ids = lowered.calls.iter().flat_map(|site| &site.candidates).chain(lowered.escapes.iter().map(|(id, _)| id));
-    ids.map(move |&id| scope.program.scope(id))
-}
-
-/// The other names that `scope` gives to any of `names`.
-fn aliases(scope: ScopeRef<'_>, names: &[Name]) -> Vec<Name> {
-    let renamed = scope
-        .uses
-        .iter()
-        .flat_map(|statement| &statement.names)
-        .filter(|(_, remote)| names.contains(remote))
-        .map(|(local, _)| &local.name);
-    let generics = scope.generics.iter().filter(|(name, specifics)| {
-        !name.is_empty() && specifics.iter().any(|specific| names.contains(&specific.name))
-    });
-    renamed.chain(generics.map(|(name, _)| name)).cloned().collect()
 }
 
 /// What `scope` says of the routines other than by calling them.
@@ -251,13 +135,21 @@ fn note_declarations<'p>(census: &mut Census<'p>, scope: ScopeRef<'p>, names: &[
         .iter()
         .find(|fault| fault.kind != FaultKind::MissingInclude)
         .filter(|_| Language::of_path(&scope.unit.file.path).is_some());
+    let Some(fault) = unread else { return };
     for routine in census.values_mut() {
         let is_named =
             |name: &Name| scope.hidden.iter().any(|word| word.trim_start_matches("call") == name || word == name);
-        if let Some(fault) = unread.filter(|_| routine.variants.first().is_some_and(|own| is_named(own.name()))) {
+        if routine.variants.first().is_some_and(|own| is_named(own.name())) {
             routine.block(obstacle(fault.span, "source that could not be read names it"));
         }
     }
+}
+
+/// Whether the end of a list of arguments, or of the name that lacks one, is plain text.
+fn can_be_extended(scope: ScopeRef<'_>, name: Span, list: Option<Span>) -> bool {
+    let end = list.map_or(name, |list| Span { start: list.end - 1, ..list });
+    let file = scope.program.search.sources().get(end.file);
+    !scope.unit.is_expanded(end, |_| true) && (list.is_none() || &file.text[end.range()] == ")")
 }
 
 impl<'p> Routine<'p> {
@@ -275,15 +167,12 @@ impl<'p> Routine<'p> {
     }
 
     fn add(&mut self, call @ Call { caller, site }: Call<'p>) {
-        let closing = site.list.map_or(site.name_span, |list| haloscope_ir::Span { start: list.end - 1, ..list });
-        let file = caller.program.search.sources().get(closing.file);
+        let file = caller.program.search.sources().get(site.list.unwrap_or(site.name_span).file);
         let reason = match site.dispatch {
             Dispatch::Bound | Dispatch::AtRunTime => Some("it is bound to a type"),
             _ if site.candidates.len() > 1 => Some("a call may reach either it or another routine"),
             _ if site.is_wrong => Some("a call's arguments do not fit it"),
-            _ if caller.unit.is_expanded(closing, |_| true)
-                || site.list.is_some() && &file.text[closing.range()] != ")" =>
-            {
+            _ if !can_be_extended(caller, site.name_span, site.list) => {
                 Some("a macro or an include file writes a call of it")
             }
             _ => None,
@@ -299,8 +188,7 @@ impl<'p> Routine<'p> {
     fn check_signatures(&mut self) {
         for scope in self.variants.iter().chain(&self.interfaces).copied().collect::<Vec<_>>() {
             let (header, search) = (&scope.header, &scope.program.search);
-            let closing =
-                header.list.map_or(header.name.span, |list| haloscope_ir::Span { start: list.end - 1, ..list });
+
             let (file, what) =
                 (search.sources().get(header.span.file), if scope.is_interface { "an interface of it" } else { "it" });
             let own =
@@ -318,9 +206,7 @@ impl<'p> Routine<'p> {
                 None if header.dummies.len() != own.header.dummies.len() => {
                     "an interface of it has other arguments".to_owned()
                 }
-                None if scope.unit.is_expanded(closing, |_| true)
-                    || header.list.is_some() && &file.text[closing.range()] != ")" =>
-                {
+                None if !can_be_extended(scope, header.name.span, header.list) => {
                     format!("a macro or an include file writes the header of {what}")
                 }
                 None => continue,

@@ -4,10 +4,10 @@ use haloscope_fortran::ScopeRef;
 use haloscope_fortran::unit::Symbol;
 use haloscope_ir::Intent;
 
-use super::census::LastSurvey;
 use super::editor::Editor;
 use super::layout::Spelling;
 use super::places::Places;
+use super::survey::LastSurvey;
 use super::{Obstacle, obstacle};
 use crate::Change;
 

@@ -7,11 +7,12 @@ mod layout;
 mod places;
 mod removal;
 pub mod stack;
+mod survey;
 
-pub use census::LastSurvey;
 use haloscope_ir::Span;
 pub use intent::set_intent;
 pub use removal::{can_remove_local, remove_argument, remove_local};
+pub use survey::LastSurvey;
 
 /// Why an edit cannot be made, and where that shows.
 #[derive(Clone, Debug)]

@@ -6,6 +6,7 @@ use haloscope_fortran::ScopeRef;
 use haloscope_fortran::syntax::Declare;
 use haloscope_fortran::unit::{Item, ItemKind};
 use haloscope_ir::Span;
+use haloscope_ir::allowance::checkpoint;
 
 use super::layout::Spelling;
 use super::{Obstacle, obstacle};
@@ -25,6 +26,7 @@ pub(super) fn range_in(scope: ScopeRef<'_>, span: Span) -> Option<Range<usize>> 
 
 /// Widens `range` over each conditional that it reaches into, unless that holds all of `range` and of `whole` in one arm.
 pub(super) fn lifted(scope: ScopeRef<'_>, mut range: Range<usize>, whole: &Range<usize>) -> Range<usize> {
+    checkpoint();
     let header = scope.header.span;
     let branches = || {
         scope

@@ -6,8 +6,8 @@ use haloscope_fortran::{Dispatch, ScopeRef};
 use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Span, VarId};
 
-use super::census::LastSurvey;
 use super::editor::Editor;
+use super::survey::LastSurvey;
 use super::{Obstacle, obstacle};
 use crate::Change;
 

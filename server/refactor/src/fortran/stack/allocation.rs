@@ -6,17 +6,19 @@ use haloscope_fortran::syntax::Head;
 use haloscope_fortran::text::Label;
 use haloscope_fortran::unit::{Stmt, walk};
 use haloscope_fortran::{Dispatch, ScopeRef};
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Name, Role, Span};
 use indexmap::IndexMap;
 
 use super::need::{Failure, NeedId};
 use super::regions::{can_be_left, least, path_to, statements_in, wider};
-use super::sites::{Site, Walker, Write};
+use super::sites::{Site, Walker};
 use super::slots::{DriverCall, Slot, is_in_concurrent_construct};
 use super::term::Term;
 use super::translate::Translator;
 use super::tree::Tree;
 use super::visibility::View;
+use super::writes::Write;
 use crate::fortran::{Obstacle, obstacle};
 
 pub(super) struct Allocation<'p> {
@@ -113,13 +115,14 @@ impl<'p> Tree<'p> {
 
     fn allocations_for(&mut self, range: &Range<usize>, problems: &mut Problems) -> Vec<Allocation<'p>> {
         let (mut calls, mut view, mut label, mut misfit) = (Vec::new(), View::default(), None, None);
+        let conditional = self.conditional_writes(self.driver(), range);
         for &driver in &self.driver().variants {
+            checkpoint();
             let (outer, body) = statements_in(driver, range).unwrap_or_else(|| {
                 misfit = Some("a conditional of the driver's cuts through the construct that calls it");
                 (Vec::new(), &driver.get().body)
             });
-            let mut untracked = self.conditional_writes(self.driver(), range);
-            untracked.extend(self.written_by_callees(driver, body));
+            let untracked = [conditional.clone(), self.written_by_callees(driver, body)].concat();
             let mut walker = Walker::new(driver, self.writes(driver), untracked);
             walker.is_driver = true;
             outer.iter().for_each(|statement| walker.enter(statement));
@@ -212,11 +215,8 @@ impl<'p> Tree<'p> {
             .flat_map(|call| &call.candidates)
             .chain(lowered.escapes.iter().map(|(id, _)| id))
             .map(|&id| driver.program.scope(id).path());
-        for &scope in self
-            .reached(called.collect())
-            .iter()
-            .filter_map(|path| self.census.get(path))
-            .flat_map(|routine| &routine.variants)
+        for &scope in
+            self.reached(called).iter().filter_map(|path| self.census.get(path)).flat_map(|routine| &routine.variants)
         {
             let lowered = scope.program.lowered(scope.id());
             is_open |= lowered.calls.iter().any(|call| call.dispatch == Dispatch::AtRunTime);
@@ -225,8 +225,8 @@ impl<'p> Tree<'p> {
                     var.role == Role::Outer && !var.declared.is_captured && write.path.starts_with(&*var.declared.key)
                 })
             };
-            written.extend(self.writes(scope).within(&scope.body).into_iter().filter(is_global));
             let (kernel, own) = (&lowered.kernel, self.writes(scope).within(&scope.body));
+            written.extend(own.iter().filter(|write| is_global(write)).cloned());
             let commons = kernel.vars.iter().filter(|var| {
                 var.declared.key.starts_with('/') && own.iter().any(|write| write.path == var.declared.key)
             });

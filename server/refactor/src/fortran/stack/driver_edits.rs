@@ -178,7 +178,7 @@ impl<'p> Edits<'_, 'p> {
         let (count, max) = (self.writer.variable("istnum", "integer"), self.writer.names.intrinsic("max"));
         let mut asked = Vec::new();
         for team in self.own.calls.iter().filter_map(DriverCall::team) {
-            let text = team.map_or_else(|| None, |term| Some(self.writer.term(&term, &[])));
+            let text = team.map(|term| self.writer.term(&term, &[]));
             asked.push(
                 text.unwrap_or_else(|| format!("{}()", self.writer.names.import("omp_lib", "omp_get_max_threads"))),
             );

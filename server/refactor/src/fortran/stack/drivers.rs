@@ -3,24 +3,21 @@
 use haloscope_fortran::ScopeRef;
 use haloscope_fortran::syntax::ScopeKind;
 use haloscope_ir::RoutineId;
+use indexmap::IndexSet;
 
 use super::automatic_arrays;
 use super::regions::{is_parallel, path_to};
-use crate::fortran::census::{Survey, callees};
+use crate::fortran::survey::{Survey, callees};
 
 /// Whether a subroutine that `driver` reaches has an array that could move. It is cheap, and proves nothing.
 pub fn reaches_automatic_arrays(driver: ScopeRef<'_>) -> bool {
-    let (mut reached, mut next) = (vec![driver], 0);
-    while let Some(&scope) = reached.get(next) {
+    let (mut reached, mut next) = (IndexSet::from([driver.id()]), 0);
+    while let Some(scope) = reached.get_index(next).map(|&id| driver.program.scope(id)) {
         if next > 0 && !automatic_arrays(scope).is_empty() {
             return true;
         }
         next += 1;
-        for callee in callees(scope) {
-            if !reached.contains(&callee) {
-                reached.push(callee);
-            }
-        }
+        reached.extend(callees(scope).map(ScopeRef::id));
     }
     false
 }
@@ -30,7 +27,7 @@ pub fn drivers_of(kernel: ScopeRef<'_>) -> Vec<RoutineId> {
     let (mut drivers, mut chain, mut next) = (Vec::new(), vec![kernel.id()], 0);
     while let Some(&id) = chain.get(next) {
         next += 1;
-        let Ok(survey) = Survey::of_one_configuration(kernel.program.scope(id), false) else { continue };
+        let Ok(survey) = Survey::of_one_configuration(kernel.program.scope(id)) else { continue };
         let (census, mut is_called) = (survey.census(), false);
         for call in &census[0].calls {
             let statement = path_to(&call.caller.body, call.site.statement).and_then(|mut path| path.pop());

@@ -20,21 +20,26 @@ mod term;
 mod translate;
 mod tree;
 mod visibility;
+mod writes;
+
+use std::hash::Hash;
 
 pub use arrays::{AUTOMATIC_ARRAY, automatic_arrays};
 pub use drivers::{drivers_of, reaches_automatic_arrays};
 use haloscope_fortran::ScopeRef;
 use haloscope_fortran::unit::FaultKind;
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Name, Span, declare_rule};
+use indexmap::IndexSet;
 use serde::Serialize;
 pub use slots::Slot;
 
 use self::module::Module;
 use self::tree::Tree;
-use super::census::Survey;
 use super::editor::Editor;
 use super::layout::{Layout, Spelling};
 use super::places::Places;
+use super::survey::Survey;
 use super::{Obstacle, obstacle};
 use crate::Change;
 
@@ -87,7 +92,7 @@ pub struct RoutineReport {
 }
 
 pub fn transform(driver: ScopeRef<'_>) -> Result<Transformation, Obstacle> {
-    let survey = Survey::of(driver, true)?;
+    let survey = Survey::of_tree(driver)?;
     let census = survey.census();
     let driver = census[0].variants[0];
     if let Some(fault) = driver.faults.iter().find(|fault| fault.kind == FaultKind::Malformed) {
@@ -156,6 +161,20 @@ fn why_driver_cannot_allocate(variants: &[ScopeRef<'_>]) -> Option<Obstacle> {
         Some(obstacle(driver.faults.first().map_or(driver.header.name.span, |fault| fault.span), reason))
     };
     variants.iter().find_map(own).or_else(|| Places::of(variants, |_| false).err())
+}
+
+/// The `roots`, and then all that `next` leads to from them.
+fn reachable<T: Hash + Eq, I: IntoIterator<Item = T>>(
+    roots: impl IntoIterator<Item = T>,
+    next: impl Fn(&T) -> I,
+) -> IndexSet<T> {
+    let (mut found, mut visited) = (IndexSet::from_iter(roots), 0);
+    while let Some(more) = found.get_index(visited).map(&next) {
+        checkpoint();
+        found.extend(more);
+        visited += 1;
+    }
+    found
 }
 
 fn report(tree: &Tree<'_>) -> Vec<RoutineReport> {

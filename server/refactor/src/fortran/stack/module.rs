@@ -9,7 +9,7 @@ use crate::fortran::layout::{Layout, Spelling};
 use crate::fortran::{Obstacle, obstacle};
 
 pub(super) const NAME: &str = "stack_mod";
-pub const FILE_NAME: &str = "stack_mod.F90";
+const FILE_NAME: &str = "stack_mod.F90";
 
 /// All that the new statements can call. Where a variable hides one, it is imported under another name.
 pub(super) const INTRINSICS: [&str; 26] = [

@@ -4,6 +4,7 @@ use haloscope_ir::Name;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
+use super::reachable;
 use super::sites::Site;
 use super::term::Term;
 
@@ -66,12 +67,7 @@ impl Needs {
 
     /// `roots` and all that they reach, each after its callees.
     pub fn below(&self, roots: &[NeedId]) -> Vec<NeedId> {
-        let mut found: IndexSet<_> = roots.iter().copied().collect();
-        let mut next = 0;
-        while let Some(&id) = found.get_index(next) {
-            found.extend(&self[id].callees);
-            next += 1;
-        }
+        let mut found = reachable(roots.iter().copied(), |&id| self[id].callees.iter().copied());
         found.sort_unstable();
         found.into_iter().collect()
     }

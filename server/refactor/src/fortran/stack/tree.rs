@@ -4,21 +4,25 @@ use haloscope_analysis::loops::{Summaries, Trace};
 use haloscope_fortran::syntax::{Action, Category, Expr};
 use haloscope_fortran::unit::{Stmt, StmtKind, walk};
 use haloscope_fortran::{Configurations, Entity, ScopeRef};
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Name, RoutineId};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::arrays::{local_arrays, why_array_stays, why_routine_stays};
 use super::module::{self, Module};
 use super::names::Names;
 use super::need::{Array, ArrayId, Failure, Need, NeedId, Needs};
+use super::reachable;
 use super::regions::path_to;
-use super::sites::{Site, Walker, Write, Writes};
+use super::sites::{Site, Walker};
 use super::slots::is_concurrent;
 use super::term::Term;
 use super::translate::Translator;
+use super::writes::{Write, Writes};
 use crate::fortran::census::{Census, Routine};
 use crate::fortran::places::{Places, by_text, range_in};
+use crate::fortran::survey::callees;
 use crate::fortran::{Obstacle, obstacle};
 
 /// Past this many different needs, the statements that compute the size would be beyond review.
@@ -65,7 +69,7 @@ impl<'p> Tree<'p> {
     }
 
     fn configuration(&self, scope: ScopeRef<'_>) -> usize {
-        self.configurations.programs.iter().position(|program| std::ptr::eq(program, scope.program)).unwrap_or(0)
+        self.configurations.programs.iter().position(|program| std::ptr::eq(&**program, scope.program)).unwrap_or(0)
     }
 
     pub fn trace(&self, scope: ScopeRef<'p>) -> Trace<'p> {
@@ -131,12 +135,13 @@ impl<'p> Tree<'p> {
     }
 
     /// A routine can take a stack only if every caller has one to give, and none of them is the routine itself.
-    fn spread_pins(&mut self) -> Vec<Name> {
-        let mut order = Vec::<Name>::new();
+    fn spread_pins(&mut self) -> IndexSet<Name> {
+        let mut order = IndexSet::new();
         let is_driver = |path: &Name| self.census.get_index_of(path) == Some(0);
         let mut waiting: Vec<_> =
             self.census.iter().skip(1).filter(|(path, _)| !self.pinned.contains_key(*path)).collect();
         loop {
+            checkpoint();
             let has_stack = |path: &Name| is_driver(path) || order.contains(path);
             let ready: Vec<_> = waiting
                 .extract_if(.., |(_, routine)| routine.calls.iter().all(|call| has_stack(&call.caller.path())))
@@ -159,7 +164,9 @@ impl<'p> Tree<'p> {
             let reason = match (self.census.contains_key(&call.caller.path()), call.caller.name().as_str()) {
                 (_, "") => "the main program calls it, and has no stack".to_owned(),
                 (false, caller) => format!("`{caller}` calls it from outside the driver's tree"),
-                (true, _) if self.reaches(path, path) => "it is recursive, so its depth has no bound".to_owned(),
+                (true, _) if self.reached(self.callees_of(path)).contains(*path) => {
+                    "it is recursive, so its depth has no bound".to_owned()
+                }
                 (true, caller) => format!("`{caller}` calls it, and cannot take a stack"),
             };
             self.pinned.insert((*path).clone(), obstacle(call.site.name_span, reason));
@@ -167,36 +174,14 @@ impl<'p> Tree<'p> {
         order
     }
 
-    fn reaches(&self, from: &Name, to: &Name) -> bool {
-        self.reached(
-            self.census[from]
-                .variants
-                .iter()
-                .flat_map(|&scope| crate::fortran::census::callees(scope))
-                .map(ScopeRef::path)
-                .collect(),
-        )
-        .contains(to)
+    fn callees_of(&self, path: &Name) -> impl Iterator<Item = Name> + use<'_, 'p> {
+        let variants = self.census.get(path).into_iter().flat_map(|routine| &routine.variants);
+        variants.flat_map(|&scope| callees(scope)).map(ScopeRef::path)
     }
 
     /// The routines at `paths`, and all that they may call.
-    pub fn reached(&self, mut paths: Vec<Name>) -> Vec<Name> {
-        let mut next = 0;
-        while let Some(path) = paths.get(next).cloned() {
-            next += 1;
-            for callee in self
-                .census
-                .get(&path)
-                .into_iter()
-                .flat_map(|routine| &routine.variants)
-                .flat_map(|&scope| crate::fortran::census::callees(scope))
-            {
-                if !paths.contains(&callee.path()) {
-                    paths.push(callee.path());
-                }
-            }
-        }
-        paths
+    pub fn reached(&self, paths: impl Iterator<Item = Name>) -> IndexSet<Name> {
+        reachable(paths, |path| self.callees_of(path))
     }
 
     /// What only some configurations of a routine write, within `range` of its text.

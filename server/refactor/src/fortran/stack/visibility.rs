@@ -3,10 +3,11 @@
 use haloscope_fortran::ScopeRef;
 use haloscope_fortran::syntax::Head;
 use haloscope_fortran::unit::{Stmt, walk};
-use haloscope_ir::Name;
+use haloscope_ir::{Name, RoutineId};
 
 use super::module::Module;
 use super::names::{Names, aliases};
+use super::reachable;
 use super::term::{Term, Variable};
 use super::translate::Translator;
 
@@ -63,17 +64,19 @@ impl<'p> View<'p> {
     }
 
     pub fn has_intrinsics(&self, module: &Module<'_>) -> bool {
-        let names = Names::new(&self.drivers);
-        ALWAYS_CALLED.iter().all(|name| module.exports(name) || !names.hides(name))
+        !ALWAYS_CALLED.iter().any(|name| self.lacks(name, module))
+    }
+
+    fn lacks(&self, intrinsic: &str, module: &Module<'_>) -> bool {
+        !module.exports(intrinsic) && Names::new(&self.drivers).hides(intrinsic)
     }
 
     pub fn can_write(&self, term: &Term, module: &Module<'_>) -> bool {
-        let lacks = |name: &str| !module.exports(name) && Names::new(&self.drivers).hides(name);
         !term.any(&|part| match part {
             Term::Variable(variable) => self.access(variable, false).is_none(),
             Term::Mold(definition) => self.access(definition, true).is_none(),
-            Term::Call(name, _) => lacks(name),
-            Term::Bound(name, ..) => lacks(name),
+            Term::Call(name, _) => self.lacks(name, module),
+            Term::Bound(name, ..) => self.lacks(name, module),
             _ => false,
         })
     }
@@ -82,21 +85,12 @@ impl<'p> View<'p> {
 /// Not where the module is compiled after the driver: further down in its file, or because it uses the driver's.
 fn can_use(driver: ScopeRef<'_>, module: &Name) -> bool {
     let home = driver.ancestors().last().unwrap_or(driver);
-    let mut reached: Vec<_> = driver.module(module).into_iter().collect();
-    let mut next = 0;
-    while let Some(&scope) = reached.get(next) {
-        next += 1;
-        if scope.unit.file.id == home.unit.file.id && scope.index >= home.index {
-            return false;
-        }
-        let inner = scope.program.scopes(scope.unit.file.id).filter(|inner| inner.ancestors().last() == Some(scope));
-        for used in inner
-            .flat_map(|inner| inner.get().uses.iter().filter_map(move |statement| inner.module(&statement.module.name)))
-        {
-            if !reached.contains(&used) {
-                reached.push(used);
-            }
-        }
-    }
-    true
+    let used_by = |&id: &RoutineId| {
+        let module = driver.program.scope(id);
+        let inner = driver.program.scopes(id.file).filter(move |inner| inner.ancestors().last() == Some(module));
+        inner
+            .flat_map(|inner| inner.get().uses.iter().filter_map(move |own| Some(inner.module(&own.module.name)?.id())))
+    };
+    let reached = reachable(driver.module(module).map(ScopeRef::id), used_by);
+    reached.iter().all(|id| id.file != home.unit.file.id || id.index < home.id().index)
 }
