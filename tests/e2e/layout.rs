@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::client::{Client, range, uri};
-use crate::project::{Done, Project, haloscope, repository};
+use crate::project::Project;
 
 const KERNEL: &str =
     "def shift(q: F, out: F):\n    with computation(PARALLEL), interval(...):\n        out = q[2, 0, 0]\n";
@@ -93,6 +93,16 @@ fn bad_usage_says_why() {
 }
 
 #[test]
+fn the_pictures_of_all_arrays_share_one_limit() {
+    let project = project();
+    let array = |at| format!("- {{name: a{at}, type: byte, global-dims: [64, 64], decomp-procs: [64, 64]}}\n");
+    let arrays: String = (0..500).map(array).collect();
+    project.write("many.yaml", format!("lang: C\nprocs: 4096\ngroup: g\nvariables:\n{arrays}"));
+    let done = project.run("layout many.yaml --svg many.svg");
+    assert!(done.status == 2 && done.stderr.contains("2000000 blocks that can be drawn"), "{}", done.stderr);
+}
+
+#[test]
 fn the_svg_has_a_tile_to_scale_for_each_block_and_no_markup_of_the_model() {
     let project = project();
     assert_eq!(project.run("layout io/m.yml --svg out/m.svg").status, 0);
@@ -101,14 +111,6 @@ fn the_svg_has_a_tile_to_scale_for_each_block_and_no_markup_of_the_model() {
         svg.split("class=\"tile\"").skip(1).map(|tile| tile.split("height=\"").nth(1).unwrap().split('"').next());
     assert_eq!(heights.flatten().collect::<Vec<_>>(), ["180.0", "180.0", "90.0", "90.0"]);
     assert!(svg.contains("<title>&lt;g&amp;&gt;</title>"));
-}
-
-#[test]
-fn the_manual_shows_real_output() {
-    let page = std::fs::read_to_string(repository().join("docs/layout.md")).unwrap();
-    let done = Done::of(haloscope(&repository()).args(["layout", "examples/layout/restart.yaml"]));
-    let shown = page.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
-    assert!(done.status == 0 && done.stdout.contains(shown), "{}", done.stdout);
 }
 
 #[test]

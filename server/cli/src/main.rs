@@ -39,6 +39,9 @@ type Outcome = Result<Status, String>;
 
 fn main() -> ExitCode {
     let command = Cli::parse().command;
+    if let Some(shared) = command.shared() {
+        shared.warn_of_slips();
+    }
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || match command {
         Command::Server { .. } => commands::server(),
         Command::Check(args) => commands::check(&args),

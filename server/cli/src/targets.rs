@@ -11,7 +11,7 @@ use haloscope_ide::{
 };
 use rayon::prelude::*;
 
-use crate::args::Shared;
+use crate::args::{Shared, warn_of_missing_root};
 use crate::progress::Progress;
 use crate::{Status, output};
 
@@ -62,21 +62,22 @@ pub fn analyze<T: Send>(
     let (mut results, mut status) = (Vec::new(), Status::Success);
     for (target, outcome) in targets.iter().zip(outcomes) {
         let path = target.path.display();
-        match outcome {
-            Ok(Ok(result)) => results.extend(result),
+        let cause = match outcome {
+            Ok(Ok(result)) => {
+                results.extend(result);
+                continue;
+            }
             Ok(Err(error))
                 if target.is_found && matches!(error.kind(), ErrorKind::FileTooLarge | ErrorKind::InvalidData) =>
             {
-                output::warning(&format!("skipped {path}: {error}"))
+                output::warning(&format!("skipped {path}: {error}"));
+                continue;
             }
-            failed => {
-                let cause = failed.map_or("an internal error stopped its analysis".to_owned(), |read| {
-                    read.err().map(|error| error.to_string()).unwrap_or_default()
-                });
-                output::error(&output::one_line(&format!("cannot check {path}: {cause}")));
-                status = Status::Unusable;
-            }
-        }
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => "an internal error stopped its analysis".to_owned(),
+        };
+        output::error(&output::one_line(&format!("cannot check {path}: {cause}")));
+        status = Status::Unusable;
     }
     Ok((results, status))
 }
@@ -111,6 +112,10 @@ pub fn collect(paths: &[PathBuf], shared: &Shared) -> Result<Vec<Target>, String
         let own = workspace_of(path, &[], &overrides).map_err(|error| error.to_string())?;
         // Files of one workspace share its list of files.
         let known = workspaces.iter().find(|known| known.is_alike(&own)).cloned();
+        if known.is_none() {
+            // Those of the flags come first, and have had their warning.
+            own.include.iter().skip(overrides.include.len()).for_each(|folder| warn_of_missing_root(folder));
+        }
         let workspace = known.unwrap_or_else(|| workspaces.push_mut(Arc::new(own)).clone());
         let files = if is_folder {
             let (folder, policy) = (canonical(path), &workspace.policy);

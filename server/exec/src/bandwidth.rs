@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::Failure;
-use crate::array::LINE;
 use crate::buffer::Buffer;
 use crate::cache::{self, Cache};
 use crate::engine::{Engine, milliseconds};
+use crate::placement::LINE;
 
 /// The bytes that are copied. More would count against a small kernel's memory, and fewer would stay in a cache.
 const SMALLEST: u64 = 32 << 20;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use memmap2::MmapMut;
 
 use crate::Failure;
-use crate::array::LINE;
+use crate::placement::LINE;
 
 const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;

@@ -2,15 +2,14 @@
 
 use std::time::Instant;
 
-use haloscope_ir::{Scalar, VarId};
+use haloscope_ir::VarId;
 
 use crate::Failure;
-use crate::array::{Array, Layout, Placement};
+use crate::array::Array;
 use crate::blocks::Blocks;
-use crate::interp::loops::Runner;
-use crate::memory::{Cause, Fault, Memory};
-use crate::plan::Expr;
-use crate::schedule::{Binding, Room, Schedule};
+use crate::fault::{Cause, Fault};
+use crate::memory::Memory;
+use crate::placement::Layout;
 use crate::setup::Setup;
 
 /// A kernel that is built for an executor.
@@ -26,7 +25,7 @@ pub(crate) trait Engine {
         Layout::Planes
     }
 
-    /// The memory of the host that it needs beyond the arguments.
+    /// The memory of the host that it needs beyond the arguments, whatever its blocks are.
     fn temporary_bytes(&self) -> u64;
 
     /// Gets the first touch of a new array.
@@ -102,44 +101,4 @@ impl From<Failure> for Halt {
 
 pub(crate) fn milliseconds(since: Instant) -> f64 {
     since.elapsed().as_nanos() as f64 / 1e6
-}
-
-/// Gives the scalars of a schedule their values, and says how its temporaries lie.
-pub(crate) fn bind(
-    setup: &Setup,
-    schedule: &Schedule,
-    memory: &mut Memory,
-    blocks: &Blocks,
-    threads: u64,
-) -> Vec<(VarId, Placement)> {
-    let plan = &schedule.plan;
-    memory.scalars.resize(plan.vars.len(), Scalar::Int(0));
-    memory.arrays.resize_with(plan.vars.len(), || None);
-    let placement = |var: VarId| {
-        let like = schedule.rooms.iter().find_map(|(own, room)| match room {
-            Room::Like(like) if *own == var => Some(*like),
-            _ => None,
-        });
-        let VarId(at) = like.unwrap_or(var);
-        Placement::of(&plan.vars[at], &setup.slots[at], schedule.layout).unwrap_or_else(|| Placement::flat(&[]))
-    };
-    let evaluate = |expr: &Expr, memory: &mut Memory| {
-        let mut runner = Runner { plan, limits: &[], scalars: memory.scalars.clone(), machine: &mut memory.arrays[..] };
-        runner.integer(expr).unwrap_or_else(|_| unreachable!("a size is arithmetic on scalars"))
-    };
-    for (var, binding) in &schedule.bindings {
-        memory.scalars[var.0] = Scalar::Int(match binding {
-            Binding::Domain(axis) => memory.domain[*axis],
-            Binding::Origin(field) => placement(*field).origin(),
-            Binding::Stride(field, n) => placement(*field).strides[*n],
-            Binding::Block { depth, axis } => blocks.size(*depth, *axis).unwrap_or(0),
-            Binding::Streams => continue,
-            Binding::Derived(expr) => evaluate(expr, memory),
-        });
-    }
-    let room = |(var, room): &(VarId, Room)| match room {
-        Room::Like(_) => (*var, placement(*var)),
-        Room::PerThread(size) => (*var, Placement::flat(&[evaluate(size, memory) as u64, threads])),
-    };
-    schedule.rooms.iter().map(room).collect()
 }

@@ -2,20 +2,27 @@
 
 mod array;
 mod bandwidth;
+mod binding;
 mod blocks;
 mod buffer;
 mod cache;
+mod code;
 mod compare;
 mod cpu;
+mod devices;
 mod emit;
 mod engine;
 mod executor;
+mod fault;
+mod filling;
 mod gpu;
-mod inputs;
+mod input;
 mod interp;
 mod memory;
 mod npy;
 mod operator;
+mod options;
+mod placement;
 mod plan;
 mod report;
 mod routine;
@@ -31,13 +38,16 @@ mod timing;
 use haloscope_ir::Diagnostic;
 
 pub use blocks::Blocks;
+pub use code::emit;
 pub use compare::{Comparison, Tolerance};
-pub use executor::{Device, Executor, devices, emit};
-pub use inputs::Input;
+pub use devices::{Device, devices};
+pub use executor::Executor;
+pub use input::Input;
+pub use options::Options;
 pub use plan::Plan;
 pub use report::{BlockSource, Report};
 pub use rules::{RULES, RUN_FAILED};
-pub use run::{Options, run};
+pub use run::{Prepared, run};
 pub use setup::Setup;
 
 #[derive(Debug)]

@@ -1,11 +1,14 @@
-//! All that one execution reads and writes, and what can go wrong with it.
+//! All that one execution reads and writes.
+
+use std::sync::LazyLock;
 
 use haloscope_analysis::launch::{Frame, Slot};
-use haloscope_analysis::rules::OUT_OF_BOUNDS;
-use haloscope_ir::{Axis, Diagnostic, Scalar, Span, VarId};
+use haloscope_ir::{Axis, Scalar, VarId};
 
+use crate::Failure;
 use crate::array::Array;
 use crate::plan::{Check, Limit};
+use crate::rules::RUN_FAILED;
 use crate::schedule::Room;
 use crate::setup::Setup;
 
@@ -51,14 +54,14 @@ impl Memory {
     }
 }
 
-fn range_of(setup: &Setup, var: VarId, axis: Axis) -> [i64; 2] {
+pub(crate) fn range_of(setup: &Setup, var: VarId, axis: Axis) -> [i64; 2] {
     match setup.slots[var.0] {
         Slot::Array(frame) => range(frame, axis),
         _ => [0, 0],
     }
 }
 
-fn limits(setup: &Setup, check: &Check) -> [i64; 2] {
+pub(crate) fn limits(setup: &Setup, check: &Check) -> [i64; 2] {
     match check.limit {
         Limit::LevelOf(var) => range_of(setup, var, Axis::K),
         Limit::DataDimension(var, dimension) => [0, setup.plan.vars[var.0].data_dims[dimension] as i64],
@@ -68,64 +71,21 @@ fn limits(setup: &Setup, check: &Check) -> [i64; 2] {
     }
 }
 
-/// An index that was out of range as the kernel ran.
-pub(crate) struct Fault {
-    pub cause: Cause,
-    pub index: i64,
-    /// The point that was being computed.
-    pub point: [i64; 3],
+/// That of the machine, or of this process's cgroup.
+static TOTAL_BYTES: LazyLock<Option<u64>> = LazyLock::new(|| {
+    let mut system = sysinfo::System::new().ok()?;
+    system.refresh_memory();
+    Some(system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)).filter(|&total| total > 0)
+});
+
+/// Refuses a launch whose `parts`, in bytes, do not fit the host together.
+pub(crate) fn require(setup: &Setup, parts: impl IntoIterator<Item = u64>) -> Result<(), Failure> {
+    let needed = parts.into_iter().fold(0, u64::saturating_add);
+    let Some(total) = TOTAL_BYTES.filter(|&total| needed > total) else { return Ok(()) };
+    let [needed, total] = [needed, total].map(|bytes| bytes as f64 / 1e9);
+    Err(lack(setup, format!("this launch needs {needed:.1} GB of memory, and the machine has {total:.1} GB")))
 }
 
-pub(crate) enum Cause {
-    Check(usize),
-    /// The interpreter found an access outside its array that the launch check should have refused.
-    Unproven(VarId, Axis, Span),
-    /// The same, in a flat array.
-    Outside(VarId),
-}
-
-impl Fault {
-    pub fn explain(&self, setup: &Setup) -> Diagnostic {
-        let (plan, index) = (&setup.plan, self.index);
-        let name = |var: VarId| &plan.vars[var.0].name;
-        let outside = |span, name: &haloscope_ir::Name, place: &str, [first, end]: [i64; 2]| {
-            let has = if first < end { format!("only {first} to {}", end - 1) } else { "no elements".to_owned() };
-            let message = format!("`{name}` is accessed at index {index} in {place}, but it has {has}");
-            OUT_OF_BOUNDS.at(span, message).about(name.clone())
-        };
-        let diagnostic = match self.cause {
-            Cause::Outside(var) => {
-                let message = format!("`{}` is accessed outside its array, at element {index} from 0", name(var));
-                return OUT_OF_BOUNDS.at(plan.vars[var.0].span, message).about(name(var).clone());
-            }
-            Cause::Unproven(var, axis, span) => outside(span, name(var), axis.name(), range_of(setup, var, axis)),
-            Cause::Check(check) => {
-                let (span, range) = (plan.checks[check].span, limits(setup, &plan.checks[check]));
-                match &plan.checks[check].limit {
-                    Limit::LevelOf(var) => outside(span, name(*var), "K", range),
-                    Limit::DataDimension(var, n) => {
-                        outside(span, name(*var), &format!("data dimension {}", n + 1), range)
-                    }
-                    Limit::Subscript { name, place, .. } => outside(span, name, place, range),
-                    Limit::Zero(diagnostic) => (**diagnostic).clone(),
-                    Limit::IntervalBound => OUT_OF_BOUNDS
-                        .at(span, format!("a bound of this interval is {index} in K, outside 0 to {}", range[1] - 1)),
-                }
-            }
-        };
-        self.place(setup).into_iter().fold(diagnostic, Diagnostic::help)
-    }
-
-    fn place(&self, setup: &Setup) -> Option<String> {
-        let (Cause::Check(check), false) = (&self.cause, setup.is_stencil()) else {
-            let [i, j, k] = self.point;
-            return Some(format!(
-                "this happens at the point ({i}, {j}, {k}); indices count from the domain's first point"
-            ));
-        };
-        let names = setup.plan.checks[*check].point.iter().map(|var| &setup.plan.vars[var.0].name);
-        let values = names.zip(self.point).filter(|(name, _)| !name.is_empty());
-        let values: Vec<_> = values.map(|(name, value)| format!("{name} = {value}")).collect();
-        (!values.is_empty()).then(|| format!("this happens where {}", values.join(", ")))
-    }
+pub(crate) fn lack(setup: &Setup, message: String) -> Failure {
+    RUN_FAILED.at(setup.plan.span, message).help("use a smaller `--domain`").into()
 }

@@ -65,6 +65,11 @@ fn check_header_limits(start: &[u8]) -> Result<(), String> {
     Ok(())
 }
 
+/// With `keeps_bits`, a value beyond the range of int64 comes as its bits, and not as a float.
+pub(crate) fn unsigned_scalar(value: u64, keeps_bits: bool) -> Scalar {
+    if keeps_bits || i64::try_from(value).is_ok() { Scalar::Int(value as i64) } else { Scalar::Float(value as f64) }
+}
+
 impl Npy {
     pub fn open(path: &Path) -> Result<Npy, Failure> {
         let mut reader = BufReader::new(File::open(path).map_err(|error| unreadable(path, error))?);
@@ -115,9 +120,9 @@ impl Npy {
     }
 
     /// The only value of a file with no dimensions.
-    pub fn scalar(self) -> Result<Scalar, Failure> {
+    pub fn scalar(self, keeps_bits: bool) -> Result<Scalar, Failure> {
         let mut only = Scalar::Int(0);
-        self.for_each(false, |value| only = value)?;
+        self.for_each(keeps_bits, |value| only = value)?;
         Ok(only)
     }
 
@@ -132,7 +137,6 @@ impl Npy {
         })
     }
 
-    /// With `keeps_bits`, a uint64 beyond the range of int64 comes as its bits, and not as a float.
     fn for_each(self, keeps_bits: bool, mut take: impl FnMut(Scalar)) -> Result<(), Failure> {
         fn each<T: npyz::Deserialize>(file: NpyFile<BufReader<File>>, mut take: impl FnMut(T)) -> io::Result<()> {
             file.data::<T>().map_err(io::Error::other)?.try_for_each(|value| value.map(&mut take))
@@ -147,10 +151,7 @@ impl Npy {
             (TypeChar::Uint, 1) => each(file, |value: u8| take(Scalar::Int(value.into()))),
             (TypeChar::Uint, 2) => each(file, |value: u16| take(Scalar::Int(value.into()))),
             (TypeChar::Uint, 4) => each(file, |value: u32| take(Scalar::Int(value.into()))),
-            (TypeChar::Uint, _) if keeps_bits => each(file, |value: u64| take(Scalar::Int(value as i64))),
-            (TypeChar::Uint, _) => {
-                each(file, |value: u64| take(value.try_into().map_or(Scalar::Float(value as f64), Scalar::Int)))
-            }
+            (TypeChar::Uint, _) => each(file, |value| take(unsigned_scalar(value, keeps_bits))),
             (_, 2) => each(file, |value: npyz::half::f16| take(Scalar::Float(value.into()))),
             (_, 4) => each(file, |value: f32| take(Scalar::Float(value.into()))),
             _ => each(file, |value| take(Scalar::Float(value))),

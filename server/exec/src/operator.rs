@@ -8,12 +8,12 @@ use haloscope_analysis::operator::{Uses, routine};
 use haloscope_ir::exact::{Form, Routine};
 use haloscope_ir::operator::{Application, Function, Operator, Passed, Value};
 
+use crate::Failure;
 use crate::blocks::Blocks;
 use crate::executor::Executor;
+use crate::options::Options;
 use crate::plan::Plan;
-use crate::run::Options;
 use crate::setup::Setup;
-use crate::{Failure, inputs};
 
 impl Plan {
     /// For reading, as [`Plan::of_routine`] is.
@@ -39,10 +39,8 @@ impl Setup {
         }
         let derived = routine_launch(&routine, &verdict);
         let mut setup = Setup::checked(routine, &derived)?;
-        for (storage, function) in setup.plan.vars.iter_mut().filter_map(|own| {
-            let function = uses.functions.iter().find(|function| function.name == own.name)?;
-            Some((own, function))
-        }) {
+        for storage in &mut setup.plan.vars {
+            let Some(function) = uses.functions.iter().find(|own| own.name == storage.name) else { continue };
             storage.halo =
                 function.axes().iter().map(|axis| axis.halo.unwrap_or_default().map(i64::unsigned_abs)).collect();
         }
@@ -70,7 +68,7 @@ fn application(operator: &Arc<Operator>, options: &Options) -> Result<Applicatio
         };
         Passed { name: name.into(), span, value }
     };
-    let arguments = inputs::describe(&options.inputs)?.into_iter().map(passed).collect();
+    let arguments = options.arguments(|_| false)?.into_iter().map(passed).collect();
     let (operator, reassigned) = (operator.clone(), Vec::new());
     Ok(Application { operator, span, arguments, is_open: false, reassigned, ignores_unknowns: false })
 }

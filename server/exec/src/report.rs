@@ -12,7 +12,7 @@ use crate::array::Array;
 use crate::blocks::Blocks;
 use crate::compare::Comparison;
 use crate::executor::Executor;
-use crate::inputs::Generated;
+use crate::filling::Generated;
 use crate::npy;
 use crate::setup::Setup;
 use crate::summary::Summary;

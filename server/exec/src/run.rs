@@ -1,8 +1,7 @@
 //! One launch from start to end: build, fill the arrays, time and compare.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::time::Instant;
 
 use haloscope_analysis::launch::{INVALID_BLOCK_SIZE, SHAPE_MISMATCH, UNKNOWN_ARGUMENT};
 use haloscope_ir::{DType, VarId};
@@ -10,55 +9,47 @@ use haloscope_ir::{DType, VarId};
 use crate::array::Array;
 use crate::blocks::Blocks;
 use crate::cache::{self, Cache};
-use crate::compare::{Comparison, Tolerance, compare};
+use crate::code::Code;
+use crate::compare::{Comparison, compare};
 use crate::engine::{Engine, milliseconds};
 use crate::executor::{Executor, Found};
-use crate::inputs::{Input, Inputs};
+use crate::filling::Inputs;
 use crate::interp::Interpreter;
-use crate::memory::Memory;
+use crate::memory::{self, Memory};
 use crate::npy::Npy;
+use crate::options::{Options, output_path};
 use crate::report::{BlockSource, Report, traffic};
-use crate::rules::RUN_FAILED;
 use crate::setup::Setup;
 use crate::summary::summarize;
 use crate::timing::Bench;
 use crate::{Failure, bandwidth};
 
-pub struct Options {
-    pub executor: Executor,
-    /// The number of one of the executor's devices, or a part of its name.
-    pub device: Option<String>,
-    pub domain: Option<[i64; 3]>,
-    pub origin: Option<[i64; 3]>,
-    pub origins: Vec<(String, Vec<i64>)>,
-    pub inputs: Vec<(String, Input)>,
-    pub out: Option<PathBuf>,
-    /// Timed executions, after the warm-up.
-    pub repeat: u32,
-    pub threads: Option<u32>,
-    pub blocks: Blocks,
-    /// How long to search for block sizes.
-    pub autotune: Option<Duration>,
-    pub seed: u64,
-    pub verify: bool,
-    /// Adds a slice of each output to the report.
-    pub slices: bool,
-    pub expected: Vec<(String, PathBuf)>,
-    pub tolerance: Tolerance,
+/// A launch whose code is generated. That is the last step which an allowance of time and memory can stop.
+pub struct Prepared {
+    setup: Setup,
+    options: Options,
+    code: Option<Code>,
 }
 
-pub fn run(setup: &Setup, options: &Options) -> Result<Report, Failure> {
+impl Prepared {
+    pub fn new(setup: Setup, mut options: Options) -> Result<Prepared, Failure> {
+        options.blocks.check(&setup)?;
+        options.check_outputs(setup.outputs().map(|var| setup.plan.vars[var.0].name.as_str()))?;
+        options.executor = options.executor.settled();
+        let code = Code::of(&setup.plan, options.executor, setup.grid()[2], options.blocks.nesting());
+        code.iter().try_for_each(Code::check_size)?;
+        Ok(Prepared { setup, options, code })
+    }
+}
+
+pub fn run(Prepared { setup, options, code }: &Prepared) -> Result<Report, Failure> {
     let run = Run { setup, options, inputs: Inputs { setup, options } };
-    options.blocks.check(setup)?;
-    run.keep_to_the_folder()?;
-    run.spare_the_inputs()?;
-    let found = Found::of(options)?;
-    let (executor, started) = (found.executor(), Instant::now());
-    let engine = &mut *found.build(setup, options)?;
-    let build_ms = milliseconds(started);
+    let (found, started) = (Found::of(options)?, Instant::now());
+    let engine = &mut *found.build(setup, code.as_ref(), options.threads)?;
+    let build_ms = milliseconds(started) + code.as_ref().map_or(0.0, |code| code.milliseconds);
     run.require_memory(engine)?;
     // It comes first, so that its memory is free again when the arguments need theirs.
-    let peak_gb_per_s = bandwidth::measure(engine, setup.bytes(setup.fields()));
+    let peak_gb_per_s = bandwidth::measure(engine, setup.argument_bytes());
     let (block, block_source, blocks_tried) = run.blocks(engine)?;
 
     let memory = run.inputs.load(engine)?;
@@ -72,7 +63,7 @@ pub fn run(setup: &Setup, options: &Options) -> Result<Report, Failure> {
     let gb_per_s = if median_ms > 0.0 { traffic(setup) / median_ms / 1e6 } else { 0.0 };
     let mut memory = bench.finish()?;
     let peak_gb_per_s =
-        peak_gb_per_s.and_then(|peak| bandwidth::if_credible(peak, gb_per_s, engine, setup.bytes(setup.fields())));
+        peak_gb_per_s.and_then(|peak| bandwidth::if_credible(peak, gb_per_s, engine, setup.argument_bytes()));
 
     let mut comparisons = if options.verify { run.verify(engine, &memory)? } else { Vec::new() };
     comparisons.extend(expected.into_iter().map(|(var, path, array)| run.compare(&memory, var, path, &array)));
@@ -80,12 +71,12 @@ pub fn run(setup: &Setup, options: &Options) -> Result<Report, Failure> {
     let outputs = outputs.collect();
     let files = options.out.as_ref().map_or_else(Vec::new, |folder| {
         let arrays =
-            setup.outputs().filter_map(|var| Some((run.output_path(folder, var), memory.arrays[var.0].take()?)));
+            setup.outputs().filter_map(|var| Some((output_path(folder, run.name(var)), memory.arrays[var.0].take()?)));
         arrays.collect()
     });
     Ok(Report {
         kernel: setup.plan.name.to_string(),
-        executor,
+        executor: options.executor,
         device: engine.device(),
         domain: setup.domain.clone(),
         default_domain: setup.has_default_domain,
@@ -156,19 +147,12 @@ impl Run<'_> {
     }
 
     fn require_memory(&self, engine: &dyn Engine) -> Result<(), Failure> {
-        let arguments = self.setup.bytes(self.setup.fields());
+        let arguments = self.setup.argument_bytes();
         let reference = self.options.verify.then(|| [arguments, Interpreter::new(self.setup).temporary_bytes()]);
-        let needed = [arguments, engine.temporary_bytes()].into_iter().chain(reference.into_iter().flatten());
-        let needed = needed.fold(0, u64::saturating_add);
-        let Ok(mut system) = sysinfo::System::new() else { return Ok(()) };
-        system.refresh_memory();
-        let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-        if total > 0 && needed > total {
-            let [needed, total] = [needed, total].map(|bytes| bytes as f64 / 1e9);
-            let message = format!("this launch needs {needed:.1} GB of memory, and the machine has {total:.1} GB");
-            return Err(RUN_FAILED.at(self.setup.plan.span, message).help("use a smaller `--domain`").into());
-        }
-        Ok(())
+        memory::require(
+            self.setup,
+            [arguments, engine.temporary_bytes()].into_iter().chain(reference.into_iter().flatten()),
+        )
     }
 
     fn expected(&self, memory: &Memory, name: &str, path: &Path) -> Result<(VarId, String, Array), Failure> {
@@ -188,35 +172,5 @@ impl Run<'_> {
             Array::zeros(if file.dtype().starts_with("float") { DType::Float64 } else { DType::Int64 }, placement)?;
         file.read_into(&mut array)?;
         Ok((var, path.display().to_string(), array))
-    }
-
-    fn output_path(&self, folder: &Path, var: VarId) -> PathBuf {
-        folder.join(format!("{}.npy", self.name(var)))
-    }
-
-    /// A Devito function is named by a string, which could be a path.
-    fn keep_to_the_folder(&self) -> Result<(), Failure> {
-        let mut names = self.setup.outputs().map(|var| self.name(var)).filter(|_| self.options.out.is_some());
-        names.find(|name| name.contains(std::path::is_separator)).map_or(Ok(()), |name| {
-            Err(Failure::Unusable(format!("--out cannot write `{name}`, as that is a path and not a name")))
-        })
-    }
-
-    fn spare_the_inputs(&self) -> Result<(), Failure> {
-        let Some(folder) = &self.options.out else { return Ok(()) };
-        let files = self.options.inputs.iter().filter_map(|(_, input)| match input {
-            Input::File(path) => Some(path),
-            Input::Scalar(_) => None,
-        });
-        let given = files.chain(self.options.expected.iter().map(|(_, path)| path));
-        let given: Vec<_> = given.filter_map(|path| fs::canonicalize(path).ok()).collect();
-        let mut outputs = self.setup.outputs().map(|var| self.output_path(folder, var));
-        match outputs.find(|path| fs::canonicalize(path).is_ok_and(|path| given.contains(&path))) {
-            Some(path) => Err(Failure::Unusable(format!(
-                "--out would overwrite the input {}; choose another folder",
-                path.display()
-            ))),
-            None => Ok(()),
-        }
     }
 }

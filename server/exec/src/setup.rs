@@ -3,7 +3,7 @@
 use haloscope_analysis::launch::Slot;
 use haloscope_ir::{Diagnostic, VarId};
 
-use crate::array::{Layout, Placement};
+use crate::placement::{Layout, Placement};
 use crate::plan::Plan;
 
 pub struct Setup {
@@ -46,6 +46,10 @@ impl Setup {
             Some(Placement::of(storage, &self.slots[at], Layout::Planes)?.bytes(storage.dtype))
         };
         vars.filter_map(bytes).fold(0, u64::saturating_add)
+    }
+
+    pub(crate) fn argument_bytes(&self) -> u64 {
+        self.bytes(self.fields())
     }
 
     pub(crate) fn is_array(&self, var: VarId) -> bool {

@@ -2,7 +2,8 @@
 
 use haloscope_ir::{DType, Scalar, VarId};
 
-use crate::memory::{Cause, Fault, Memory};
+use crate::fault::{Cause, Fault};
+use crate::memory::Memory;
 use crate::plan::Plan;
 
 /// One more than the number of the check that failed, or 0; the index; and the point. `hs_checked` writes them.

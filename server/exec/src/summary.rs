@@ -3,7 +3,8 @@
 use haloscope_ir::DType;
 use serde::Serialize;
 
-use crate::array::{Array, Placement, with_element_type};
+use crate::array::{Array, with_element_type};
+use crate::placement::Placement;
 
 /// The most points of a slice in each direction.
 const MAX_SLICE_POINTS: i64 = 128;

@@ -8,7 +8,7 @@ use crate::Failure;
 use crate::array::Array;
 use crate::blocks::Blocks;
 use crate::engine::Engine;
-use crate::inputs::Inputs;
+use crate::filling::Inputs;
 use crate::memory::Memory;
 
 /// Copies of the updated arrays may take a third as much as the arguments, or this. Beyond that they are made anew.
@@ -37,7 +37,7 @@ impl<'a> Bench<'a> {
         blocks: &Blocks,
     ) -> Result<Bench<'a>, Failure> {
         let (setup, mut originals) = (inputs.setup, Vec::new());
-        let mut spare = SPARE_BYTES.max(setup.bytes(setup.fields()) / 3);
+        let mut spare = SPARE_BYTES.max(setup.argument_bytes() / 3);
         for var in setup.updated().filter(|_| engine.works_in_place()) {
             let rest = spare.checked_sub(setup.bytes([var].into_iter()));
             originals.push((var, rest.map(|_| memory.array(var).copy()).transpose()?));
@@ -75,7 +75,7 @@ impl<'a> Bench<'a> {
     /// Warms up, and keeps streamed stores unless plain ones are clearly faster.
     pub fn warm_up(&mut self) -> Result<f64, Failure> {
         let setup = self.inputs.setup;
-        let streams = setup.bytes(setup.fields()) >= SMALLEST_STREAMED && self.engine.stream(&mut self.memory, true);
+        let streams = setup.argument_bytes() >= SMALLEST_STREAMED && self.engine.stream(&mut self.memory, true);
         let first = self.once()?;
         if streams && first < LONGEST_TRIAL_MS {
             let mut least = [f64::INFINITY; 2];

@@ -1,8 +1,16 @@
-//! What the operators do to two values, in the interpreter and in the folding of constants alike.
+//! What the operators do to values, in the interpreter and in the folding of constants alike.
 //! They compute in 64 bits, and the caller narrows the result.
 
 use crate::exact::Function;
-use crate::{BinaryOp, DType, Scalar};
+use crate::{BinaryOp, DType, Scalar, UnaryOp};
+
+pub fn unary(op: UnaryOp, value: Scalar) -> Scalar {
+    match (op, value.as_int()) {
+        (UnaryOp::Not, whole) => Scalar::Bool(whole == Some(0)),
+        (UnaryOp::Negate, Some(whole)) => Scalar::Int(whole.wrapping_neg()),
+        (UnaryOp::Negate, None) => Scalar::Float(-value.to_f64()),
+    }
+}
 
 /// An operator whose two operands have been computed.
 pub fn binary(op: BinaryOp, left: Scalar, right: Scalar) -> Scalar {

@@ -37,6 +37,11 @@ impl Rule {
         self.doc_lines.iter().flat_map(|line| [line.strip_prefix(' ').unwrap_or(line), "\n"]).collect()
     }
 
+    /// The first paragraph of its page, on one line.
+    pub fn summary(&self) -> String {
+        self.documentation().split("\n\n").next().unwrap_or_default().replace('\n', " ")
+    }
+
     pub fn at(&'static self, span: Span, message: impl Into<String>) -> Diagnostic {
         let (severity, message) = (self.severity, message.into());
         Diagnostic { rule: self, severity, span, message, subject: None, related: Vec::new(), help: None }

@@ -98,7 +98,7 @@ impl Array {
     }
 
     /// None for a rank that has no block.
-    pub fn cells_of(&self, rank: u64) -> u64 {
+    pub(crate) fn cells_of(&self, rank: u64) -> u64 {
         if rank < self.block_count { region::cells(&self.block(rank)) } else { 0 }
     }
 

@@ -1,6 +1,6 @@
 //! The bytes that ranks write in one step. The reader has made sure that all of a model's fit in 64 bits.
 
-use crate::{Model, Shape, Variable};
+use crate::{Array, Model, Shape, Variable};
 
 /// The most blocks that are looked at to find the busiest rank.
 const MAX_VISITS: u64 = 50_000_000;
@@ -60,7 +60,7 @@ impl Model {
         (0..ranks).rev().map(load).max_by_key(|&(_, bytes)| bytes)
     }
 
-    fn arrays(&self) -> impl Iterator<Item = &crate::Array> {
+    pub(crate) fn arrays(&self) -> impl Iterator<Item = &Array> {
         self.variables.iter().filter_map(Variable::array)
     }
 }

@@ -9,6 +9,16 @@ use crate::{Array, Halo, Language, Model, Picture, Shape, Value, Variable};
 
 const MAX_LISTED_BLOCKS: u64 = 2_000_000;
 const MAX_LISTED_NEIGHBOURS: usize = 20_000_000;
+const MAX_DRAWN_TILES: usize = 2_000_000;
+/// The blocks that are looked at for the totals of the exchanges. An array past them gets none.
+const MAX_SUMMED_BLOCKS: u64 = 20_000_000;
+
+/// What is left of the limits, which all the arrays of a report share.
+struct Budget {
+    neighbours: usize,
+    tiles: usize,
+    summed_blocks: u64,
+}
 
 /// How much a report says of each array.
 #[derive(Clone, Copy)]
@@ -82,16 +92,20 @@ fn as_list<S: serde::Serializer>(numbers: &[u64], serializer: S) -> Result<S::Ok
 impl Report {
     /// Of a whole model. The error says what is too large to list.
     pub fn of(model: &Model, halo_of: impl Fn(&Variable) -> Option<Halo>, detail: Detail) -> Result<Report, String> {
-        let arrays = model.variables.iter().filter_map(Variable::array);
-        let listed = arrays.fold(0_u64, |sum, array| sum.saturating_add(array.block_count.min(detail.blocks)));
+        let listed = model.arrays().fold(0_u64, |sum, array| sum.saturating_add(array.block_count.min(detail.blocks)));
         if listed > MAX_LISTED_BLOCKS {
             return Err(format!("its {listed} blocks are more than the {MAX_LISTED_BLOCKS} that can be listed"));
         }
-        let (mut variables, mut neighbours_left) = (IndexMap::new(), MAX_LISTED_NEIGHBOURS);
+        let mut variables = IndexMap::new();
+        let mut left =
+            Budget { neighbours: MAX_LISTED_NEIGHBOURS, tiles: MAX_DRAWN_TILES, summed_blocks: MAX_SUMMED_BLOCKS };
         for variable in &model.variables {
             let mut report = VariableReport::of(model, variable, detail);
+            let tiles = report.picture.as_ref().map_or(0, |picture| picture.tiles.len());
+            let too_many = || format!("its pictures have more than the {MAX_DRAWN_TILES} blocks that can be drawn");
+            left.tiles = left.tiles.checked_sub(tiles).ok_or_else(too_many)?;
             if let Some((array, halo)) = variable.array().zip(halo_of(variable)) {
-                report.add_exchange(array, halo, &mut neighbours_left).ok_or_else(|| {
+                report.add_exchange(array, halo, &mut left).ok_or_else(|| {
                     format!("its ranks have more than the {MAX_LISTED_NEIGHBOURS} neighbours that can be listed")
                 })?;
             }
@@ -143,17 +157,19 @@ impl VariableReport {
     }
 
     /// Who sends a cell is only known in an array that is tiled. `None` where the neighbours are too many.
-    fn add_exchange(&mut self, array: &Array, halo: Halo, neighbours_left: &mut usize) -> Option<()> {
+    fn add_exchange(&mut self, array: &Array, halo: Halo, left: &mut Budget) -> Option<()> {
         if array.is_tiled() {
             let (finder, unit_size) = (Finder::of(array), self.unit_size);
             let received = |rank| halo.received_cells(array, rank) * unit_size;
             for block in &mut self.blocks {
-                let neighbours = halo.neighbours(array, &finder, block.rank, *neighbours_left)?;
-                *neighbours_left -= neighbours.len();
+                let neighbours = halo.neighbours(array, &finder, block.rank, left.neighbours)?;
+                left.neighbours -= neighbours.len();
                 (block.neighbours, block.halo_bytes) = (Some(neighbours), Some(received(block.rank)));
             }
-            let total = || (0..array.block_count).try_fold(0_u64, |sum, rank| sum.checked_add(received(rank)));
-            self.halo_bytes = (array.block_count <= MAX_LISTED_BLOCKS).then(total).flatten();
+            if array.block_count <= left.summed_blocks.min(MAX_LISTED_BLOCKS) {
+                left.summed_blocks -= array.block_count;
+                self.halo_bytes = (0..array.block_count).try_fold(0_u64, |sum, rank| sum.checked_add(received(rank)));
+            }
         }
         self.halo = Some(halo.0);
         Some(())

@@ -145,10 +145,10 @@ impl Writer {
     }
 }
 
-/// `HALOSCOPE_TEST_SEEDS` asks for more of them, and on every executor.
+/// `HALOSCOPE_SEEDS` asks for more of them, and on every executor.
 #[test]
 fn random_routines_agree_with_gfortran() {
-    let (seeds, executors) = match std::env::var("HALOSCOPE_TEST_SEEDS") {
+    let (seeds, executors) = match std::env::var("HALOSCOPE_SEEDS") {
         Ok(seeds) => (seeds.parse().unwrap(), executors()),
         Err(_) => (1, vec!["interp".to_owned(), "cpu".to_owned()]),
     };

@@ -189,3 +189,29 @@ fn a_comparison_decides_the_status() {
     assert_eq!(compare("--expect q=near.npy --rtol 1e-6 --equal-nan", 0)["mismatches"], 0);
     assert_eq!(compare("--verify --equal-nan", 0)["against"], "interp");
 }
+
+#[test]
+fn a_number_beyond_int64_is_exact_for_a_uint64_and_else_a_float() {
+    const LARGE: u64 = 11_400_714_819_323_198_485;
+    let project =
+        Project::new("import dace\n@dace.program\ndef k(s: dace.uint64, x: dace.float64):\n    return s, x\n");
+    project.save("large.npy", &[], [LARGE]);
+    for value in ["11_400_714_819_323_198_485", "large.npy"] {
+        project.run_on("interp", &format!("k.py --arg s={value} --arg x={value} --out out"), 0);
+        assert_eq!(project.load::<u64>("out/__return_0.npy").1, [LARGE], "{value}");
+        assert_eq!(project.load::<f64>("out/__return_1.npy").1, [LARGE as f64], "{value}");
+    }
+}
+
+#[test]
+fn a_slip_in_a_flag_is_warned_of_once() {
+    let project = project();
+    for command in ["run k.py --executor interp --out out", "check k.py --fix"] {
+        let warnings = project.run(&format!("{command} -I absent -D on=true")).stderr;
+        assert_eq!(
+            ["is not a folder", "gives a string"].map(|own| warnings.matches(own).count()),
+            [1, 1],
+            "{warnings}"
+        );
+    }
+}

@@ -6,6 +6,7 @@ mod compilers;
 mod devices;
 mod generated;
 mod launches;
+mod limits;
 mod results;
 
 use std::env;

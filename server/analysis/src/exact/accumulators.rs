@@ -47,6 +47,9 @@ impl Promotion<'_> {
 
     /// The elements that a loop reads and writes, and that are the only ones of their arrays which it touches.
     fn accumulators(&self, own: &Loop) -> Vec<Access> {
+        if !escapes(&own.body).is_empty() {
+            return Vec::new();
+        }
         let mut counters = vec![own.counter];
         each_statement(&own.body, &mut |statement| {
             counters.extend(if let Stmt::Loop(inner) = statement { Some(inner.counter) } else { None })
@@ -67,7 +70,7 @@ impl Promotion<'_> {
                 proven
             })
         };
-        accesses.into_values().filter(|_| escapes(&own.body).is_empty()).filter_map(only).collect()
+        accesses.into_values().filter_map(only).collect()
     }
 
     /// The element is touched even where the loop runs nothing, so what was proven inside it does not count.

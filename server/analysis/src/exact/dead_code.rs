@@ -1,6 +1,6 @@
 //! Drops the values that nothing reads, such as that of a loop's index after the loop.
 
-use haloscope_ir::exact::{Form, Routine, Stmt, each_access};
+use haloscope_ir::exact::{Routine, Stmt, each_access};
 
 use super::liveness::{Live, Liveness};
 
@@ -11,11 +11,7 @@ pub fn remove_dead_code(routine: &mut Routine) {
     for _ in 0..MAX_ROUNDS {
         let mut is_seen = vec![false; routine.vars.len()];
         each_access(&routine.body, &mut |access, is_write| is_seen[access.array.0] |= !is_write);
-        for argument in &routine.arguments {
-            if let Form::Scalar { result: array, .. } | Form::Array { array, .. } = argument.form {
-                is_seen[array.0] = true;
-            }
-        }
+        routine.visible_arrays().for_each(|array| is_seen[array.0] = true);
         let mut has_changed = false;
         Liveness::default().retain(&mut routine.body, Live::new(), &mut |statement, live| {
             let matters = match statement {

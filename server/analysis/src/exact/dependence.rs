@@ -9,6 +9,8 @@ use crate::loops::linear::{Atom, Linear, can_hold};
 
 /// An array with more distinct pairs of accesses than this counts as shared.
 const MAX_PAIRS: usize = 20_000;
+/// Past this many, a bound with a `min` or a `max` in it is no longer split.
+const MAX_CONDITIONS: usize = 64;
 
 /// An access, with the launch values in its subscripts.
 struct Touch<'a> {
@@ -156,7 +158,7 @@ impl System<'_> {
         for (term, factor) in Sum::of(value.clone()).terms {
             if let ExprKind::Binary(op @ (BinaryOp::Min | BinaryOp::Max), left, right) = &term.kind
                 && (*op == BinaryOp::Min) == (factor > 0)
-                && self.conditions.len() < 64
+                && self.conditions.len() < MAX_CONDITIONS
             {
                 let rest = value - term.clone() * factor;
                 return [left, right]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use haloscope_ir::exact::{Access, Bounds, Expr, Form, Loop, Routine, Stmt, each_access, escapes};
+use haloscope_ir::exact::{Access, Bounds, Expr, Loop, Routine, Stmt, each_access, escapes};
 use haloscope_ir::{Scalar, VarId};
 
 use super::ranges::Ranges;
@@ -14,10 +14,8 @@ const MAX_REGIONS: usize = 24;
 pub(super) fn find(routine: &Routine, values: &[Option<Scalar>]) -> BTreeSet<(VarId, VarId)> {
     let mut arrays = BTreeSet::new();
     each_access(&routine.body, &mut |access, is_write| arrays.extend(is_write.then_some(access.array)));
-    for argument in &routine.arguments {
-        if let Form::Scalar { result: array, .. } | Form::Array { array, .. } = argument.form {
-            arrays.remove(&array);
-        }
+    for array in routine.visible_arrays() {
+        arrays.remove(&array);
     }
     let mut found = BTreeSet::new();
     for array in arrays {

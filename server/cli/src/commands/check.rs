@@ -51,11 +51,9 @@ pub fn check(args: &CheckArgs) -> Outcome {
         }
     }
     let (files, status) = targets::analyze(&targets, snapshot, None, |analysis| {
-        (
-            analysis.findings(),
-            analysis.kernels().count(),
-            analysis.kernels().filter(|&(_, is_complete)| is_complete).count(),
-        )
+        let findings = analysis.findings();
+        let complete = analysis.kernels().filter(|&(_, is_complete)| is_complete).count();
+        (findings, analysis.kernels().count(), complete)
     })?;
     for (findings, kernels, complete) in files {
         report.diagnostics.extend(findings.into_iter().filter(is_wanted));

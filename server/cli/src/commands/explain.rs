@@ -15,12 +15,8 @@ pub(super) fn find_rule(name: &str) -> Result<&'static Rule, String> {
     })
 }
 
-fn summary(rule: &Rule) -> String {
-    rule.documentation().split("\n\n").next().unwrap_or_default().replace('\n', " ")
-}
-
 fn describe(rule: &Rule) -> Value {
-    let (summary, explanation) = (summary(rule), rule.documentation());
+    let (summary, explanation) = (rule.summary(), rule.documentation());
     json!({ "rule": rule.name, "severity": rule.severity, "summary": summary, "explanation": explanation })
 }
 
@@ -31,7 +27,7 @@ pub fn explain(name: Option<&str>, format: Format) -> Outcome {
         }
         (Some(rule), Format::Json) => output::json(&describe(rule)),
         (None, Format::Text) => output::print(&render::table(
-            rules().map(|rule| vec![rule.name.to_owned(), rule.severity.to_string(), summary(rule)]),
+            rules().map(|rule| vec![rule.name.to_owned(), rule.severity.to_string(), rule.summary()]),
         )),
         (None, Format::Json) => output::json(&json!({ "rules": rules().map(describe).collect::<Vec<_>>() })),
     }?;

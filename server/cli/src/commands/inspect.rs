@@ -1,6 +1,6 @@
 use haloscope_ide::{Analysis, Inspection, KernelReport, relative_to_current_folder};
-use haloscope_ir::nearest_name;
 
+use super::naming::{kernel_names, no_such_kernel};
 use crate::args::{Format, InspectArgs};
 use crate::{Outcome, output, render, targets};
 
@@ -25,17 +25,4 @@ fn reports(analysis: &Analysis) -> Vec<KernelReport> {
         output::warning(&format!("skipped {}: {cause}", relative_to_current_folder(&analysis.file.path).display()));
     }
     reports
-}
-
-pub(super) fn kernel_names(analysis: &Analysis) -> Vec<String> {
-    analysis.kernels().map(|(name, _)| name.to_owned()).collect()
-}
-
-pub(super) fn no_such_kernel(wanted: &str, names: &[String]) -> String {
-    let hint = match nearest_name(wanted, names.iter().map(String::as_str)) {
-        Some(nearest) => format!("; did you mean `{nearest}`?"),
-        None if (1..=20).contains(&names.len()) => format!("; the kernels are {}", names.join(", ")),
-        None => String::new(),
-    };
-    format!("there is no kernel `{wanted}`{hint}")
 }

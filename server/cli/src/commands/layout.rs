@@ -1,6 +1,6 @@
 use haloscope_ide::{Detail, KernelLink, KernelReport, Severity, Snapshot, canonical};
 
-use super::inspect::{kernel_names, no_such_kernel};
+use super::naming::{kernel_names, no_such_kernel};
 use crate::args::{Format, LayoutArgs, Shared};
 use crate::output::{Shown, Verbatim};
 use crate::targets::{self, Target};

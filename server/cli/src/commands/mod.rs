@@ -4,6 +4,7 @@ mod devices;
 mod explain;
 mod inspect;
 mod layout;
+mod naming;
 mod run;
 mod stack;
 

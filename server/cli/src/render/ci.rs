@@ -64,7 +64,10 @@ pub fn gitlab(findings: &[Finding]) -> Value {
             "check_name": finding.code,
             "fingerprint": fingerprint,
             "severity": (["info", "minor", "major"][finding.severity as usize]),
-            "location": { "path": path(&finding.place), "lines": { "begin": finding.place.line, "end": finding.place.end_line } },
+            "location": {
+                "path": path(&finding.place),
+                "lines": { "begin": finding.place.line, "end": finding.place.end_line },
+            },
         })
     };
     fingerprints(findings).map(issue).collect()
@@ -76,13 +79,15 @@ pub fn sarif(findings: &[Finding]) -> Value {
         let page = rule.documentation();
         json!({
             "id": rule.name,
-            "shortDescription": { "text": page.split("\n\n").next().unwrap_or_default().replace('\n', " ") },
+            "shortDescription": { "text": rule.summary() },
             "help": { "text": page, "markdown": page },
             "defaultConfiguration": { "level": level(rule.severity) },
         })
     });
     let result = |(finding, fingerprint): (&Finding, String)| {
-        let related = finding.related.iter().enumerate().map(|(id, own)| json!({ "id": id, "physicalLocation": location(&own.place), "message": sarif_message(&own.message) }));
+        let related = finding.related.iter().enumerate().map(|(id, own)| {
+            json!({ "id": id, "physicalLocation": location(&own.place), "message": sarif_message(&own.message) })
+        });
         json!({
             "ruleId": finding.code,
             "ruleIndex": RULES.iter().position(|rule| rule.name == finding.code).map_or(-1, |index| index as i64),
@@ -120,6 +125,11 @@ fn location(place: &Place) -> Value {
     let path: String = path(place).bytes().map(escape).collect();
     json!({
         "artifactLocation": { "uri": if path.starts_with('/') { format!("file://{path}") } else { path } },
-        "region": { "startLine": place.line, "startColumn": place.column, "endLine": place.end_line, "endColumn": place.end_column },
+        "region": {
+            "startLine": place.line,
+            "startColumn": place.column,
+            "endLine": place.end_line,
+            "endColumn": place.end_column,
+        },
     })
 }

@@ -34,10 +34,14 @@ fn group(finding: &Finding) -> Group<'_> {
     let others = finding.related.iter().enumerate().filter(|(index, _)| Some(*index) != own);
     let (others, distant): (Vec<_>, Vec<_>) =
         others.partition(|(_, related)| related.place.column <= MAX_MARKED_COLUMN);
-    let others = others.into_iter();
+
     let mut marks =
         vec![(&finding.place, AnnotationKind::Primary, own.map(|own| finding.related[own].message.as_str()))];
-    marks.extend(others.map(|(_, related)| (&related.place, AnnotationKind::Context, Some(related.message.as_str()))));
+    marks.extend(
+        others
+            .into_iter()
+            .map(|(_, related)| (&related.place, AnnotationKind::Context, Some(related.message.as_str()))),
+    );
 
     let mut group = Group::with_title(level.primary_title(one_line(&finding.message)).id(finding.code));
     while let Some(&(first, ..)) = marks.first() {

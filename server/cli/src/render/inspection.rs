@@ -12,6 +12,8 @@ const REACH_LEGEND: &str =
     "A reach is the offsets of each subscript from its loop's index, and ? where one is anything else.\n";
 const STENCIL_LEGEND: &str = "I, J and K are the boundary below and above the domain. In a footprint I runs right and J up:\n\
                       ■ is a point that is used, and the centre is ◆ if it is used and ◇ if not.\n";
+const INCOMPLETE_ADVICE: &str =
+    "`haloscope check` says what an incomplete kernel needs, such as `-I DIR` or `-D NAME=VALUE`.\n";
 
 pub fn inspection(kernels: &[KernelReport]) -> String {
     if kernels.is_empty() {
@@ -20,7 +22,8 @@ pub fn inspection(kernels: &[KernelReport]) -> String {
     let legends = [(&["gtscript"][..], STENCIL_LEGEND), (&["fortran", "dace", "devito"], REACH_LEGEND)]
         .into_iter()
         .filter(|(languages, _)| kernels.iter().any(|own| languages.contains(&own.language)));
-    kernels.iter().map(kernel).chain(legends.map(|(_, legend)| legend.to_owned())).collect()
+    let advice = kernels.iter().any(|own| !own.unresolved.is_empty()).then_some(INCOMPLETE_ADVICE);
+    kernels.iter().map(kernel).chain(legends.map(|(_, legend)| legend).chain(advice).map(str::to_owned)).collect()
 }
 
 fn kernel(report: &KernelReport) -> String {

@@ -6,22 +6,23 @@ mod tile_size;
 use std::ffi::{c_int, c_void};
 use std::time::Instant;
 
-use haloscope_ir::{Scalar, counted};
+use haloscope_ir::{Scalar, VarId, counted};
 
 pub(crate) use compiler::{Compiler, processor_name};
 
-use crate::array::{Array, Layout};
+use crate::array::Array;
 use crate::blocks::Blocks;
-use crate::emit::{self, Dialect};
-use crate::engine::{self, Build, Engine, Halt, milliseconds};
-use crate::memory::Memory;
-use crate::schedule::{Binding, Room, Schedule, Target};
+use crate::code::Code;
+use crate::engine::{Build, Engine, Halt, milliseconds};
+use crate::memory::{self, Memory};
+use crate::placement::Layout;
+use crate::schedule::Schedule;
 use crate::setup::Setup;
-use crate::{Failure, bandwidth, state};
+use crate::{Failure, bandwidth, binding, state};
 
 pub(crate) struct Program<'a> {
     setup: &'a Setup,
-    schedule: Schedule,
+    schedule: &'a Schedule,
     build: Build,
     run: unsafe extern "C" fn(*mut i64, *const *mut c_void, c_int),
     touch: unsafe extern "C" fn(*mut u8, i64, i64, c_int),
@@ -31,12 +32,11 @@ pub(crate) struct Program<'a> {
 impl<'a> Program<'a> {
     pub fn build(
         setup: &'a Setup,
+        code: &'a Code,
         compiler: &Compiler,
-        nesting: usize,
         threads: Option<u32>,
     ) -> Result<Program<'a>, String> {
-        let schedule = Schedule::of(&setup.plan, setup.grid()[2], Target::Processor { nesting });
-        let (library, build) = compiler.load(&emit::source(&schedule, Dialect::C))?;
+        let (library, build) = compiler.load(&code.source)?;
         // Unloading would pull the code from under OpenMP's idle threads.
         let library: &'static libloading::Library = Box::leak(Box::new(library));
         let missing = |error: libloading::Error| error.to_string();
@@ -46,7 +46,7 @@ impl<'a> Program<'a> {
             let threads = choose(threads.map_or(0, |threads| threads as c_int));
             (*library.get(c"hs_run").map_err(missing)?, *library.get(c"hs_touch").map_err(missing)?, threads)
         };
-        Ok(Program { setup, schedule, build, run, touch, threads })
+        Ok(Program { setup, schedule: &code.schedule, build, run, touch, threads })
     }
 
     fn touch(&self, array: &mut Array, slabs: i64) {
@@ -70,10 +70,7 @@ impl Engine for Program<'_> {
     }
 
     fn temporary_bytes(&self) -> u64 {
-        self.setup.bytes(self.schedule.rooms.iter().filter_map(|(_, room)| match room {
-            Room::Like(var) => Some(*var),
-            Room::PerThread(_) => None,
-        }))
+        self.setup.bytes(self.schedule.whole_temporaries().map(|(_, original)| original))
     }
 
     fn claim(&self, array: &mut Array) {
@@ -95,16 +92,22 @@ impl Engine for Program<'_> {
     }
 
     fn prepare(&mut self, memory: &mut Memory, blocks: &Blocks) -> Result<(), Failure> {
-        for (var, placement) in engine::bind(self.setup, &self.schedule, memory, blocks, self.threads as u64) {
+        let temporaries = binding::bind(self.setup, self.schedule, memory, blocks, self.threads as u64);
+        let dtype = |var: VarId| self.schedule.plan.vars[var.0].dtype;
+        // Only now is it known how large the tiles of all the threads are.
+        let bytes = temporaries.iter().map(|(var, placement)| placement.bytes(dtype(*var)));
+        memory::require(self.setup, bytes.chain([self.setup.argument_bytes()]))?;
+        for (var, placement) in temporaries {
             memory.arrays[var.0] = None;
-            self.touch(memory.arrays[var.0].insert(Array::zeros(self.schedule.plan.vars[var.0].dtype, placement)?), 1);
+            self.touch(memory.arrays[var.0].insert(Array::zeros(dtype(var), placement)?), 1);
         }
         Ok(())
     }
 
     fn stream(&mut self, memory: &mut Memory, is_wanted: bool) -> bool {
-        let flag = self.schedule.bindings.iter().find(|(_, binding)| matches!(binding, Binding::Streams));
-        flag.inspect(|(var, _)| memory.scalars[var.0] = Scalar::Int(is_wanted.into())).is_some()
+        let Some(flag) = self.schedule.streaming_flag() else { return false };
+        memory.scalars[flag.0] = Scalar::Int(is_wanted.into());
+        true
     }
 
     fn execute(&mut self, memory: &mut Memory) -> Result<f64, Halt> {

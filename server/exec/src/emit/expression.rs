@@ -1,5 +1,6 @@
 //! Expressions, which are the same in every dialect but for a few names.
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{BinaryOp, DType, Intrinsic, Scalar, UnaryOp};
 
 use super::{Dialect, Emitter, scalar_type};
@@ -16,7 +17,11 @@ impl Emitter<'_> {
     }
 
     fn expression(&self, expr: &Expr, may_wrap: bool) -> String {
-        let of = |operand: &Expr| self.expression(operand, may_wrap || operand.dtype != DType::Int64);
+        let of = |operand: &Expr| {
+            let text = self.expression(operand, may_wrap || operand.dtype != DType::Int64);
+            checkpoint();
+            text
+        };
         // C computes narrow integers in `int`, so each result is wrapped back.
         let narrowed = |text: String| match expr.dtype {
             dtype if dtype.is_integer() && dtype != DType::Int64 => format!("(({}){text})", scalar_type(expr.dtype)),

@@ -3,7 +3,7 @@
 use haloscope_ir::{BinaryOp, VarId};
 
 use super::{Emitter, element_type};
-use crate::array::LINE;
+use crate::placement::LINE;
 use crate::plan::{Expr, Hints, Loop, Plan, Stmt};
 use crate::schedule::Usage;
 

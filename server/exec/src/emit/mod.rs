@@ -28,7 +28,8 @@ pub(crate) fn source(schedule: &Schedule, dialect: Dialect) -> String {
         Dialect::Cuda => include_str!("cuda.h"),
     };
     let text = format!("{prelude}\n{}", include_str!("common.h"));
-    let mut emitter = Emitter { plan: &schedule.plan, dialect, text, depth: 0, has_streams: schedule.has_streams() };
+    let has_streams = schedule.streaming_flag().is_some();
+    let mut emitter = Emitter { plan: &schedule.plan, dialect, text, depth: 0, has_streams };
     match dialect {
         Dialect::C => emitter.entry_point(),
         Dialect::OpenCl | Dialect::Cuda => emitter.kernels(schedule),

@@ -1,6 +1,6 @@
 //! The device, as the host's part of a schedule sees it.
 
-use haloscope_ir::{DType, Scalar, VarId};
+use haloscope_ir::{DType, Scalar, VarId, arithmetic};
 
 use super::Resident;
 use super::driver::{Allocation, Driver};
@@ -10,7 +10,6 @@ use crate::interp::loops::Machine;
 use crate::plan::Expr;
 use crate::schedule::{DeviceKernel, Schedule};
 use crate::{Failure, state};
-use haloscope_ir::arithmetic;
 
 pub(super) struct Launches<'a> {
     pub schedule: &'a Schedule,
@@ -52,13 +51,12 @@ impl Launches<'_> {
         let words = self.words(self.resident.results, results.len() * threads)?;
         for (at, (var, parts)) in results.into_iter().zip(words.chunks(threads)).enumerate() {
             let dtype = self.dtype(var);
-            scalars[var.0] =
-                parts.iter().map(|&word| state::scalar(word, dtype)).fold(scalars[var.0], |whole, part| {
-                    kernel
-                        .reductions
-                        .get(at)
-                        .map_or(part, |&(_, op)| arithmetic::binary(op, whole.cast(dtype), part).cast(dtype))
-                });
+            for part in parts.iter().map(|&word| state::scalar(word, dtype)) {
+                scalars[var.0] = match kernel.reductions.get(at) {
+                    Some(&(_, op)) => arithmetic::binary(op, scalars[var.0].cast(dtype), part).cast(dtype),
+                    None => part,
+                };
+            }
         }
         Ok(())
     }

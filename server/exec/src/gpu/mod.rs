@@ -13,19 +13,18 @@ use self::driver::{Allocation, Driver, Traits};
 use self::launches::Launches;
 use crate::blocks::Blocks;
 use crate::cache::Cache;
-use crate::emit::{self, Dialect};
-use crate::engine::{self, Build, Engine, Halt};
+use crate::code::Code;
+use crate::engine::{Build, Engine, Halt};
 use crate::interp::loops::Runner;
-use crate::memory::Memory;
+use crate::memory::{self, Memory};
 use crate::plan::{Part, Stmt};
-use crate::rules::RUN_FAILED;
-use crate::schedule::{Room, Schedule, Target};
+use crate::schedule::Schedule;
 use crate::setup::Setup;
-use crate::{Failure, bandwidth, state};
+use crate::{Failure, bandwidth, binding, state};
 
 pub(crate) struct Program<'a> {
     setup: &'a Setup,
-    schedule: Schedule,
+    schedule: &'a Schedule,
     build: Build,
     driver: Box<dyn Driver>,
     /// For each kernel.
@@ -49,8 +48,8 @@ impl Resident {
 }
 
 impl<'a> Program<'a> {
-    pub fn build(setup: &'a Setup, mut driver: Box<dyn Driver>, dialect: Dialect) -> Result<Program<'a>, String> {
-        let (schedule, traits) = (Schedule::of(&setup.plan, setup.grid()[2], Target::Grid), driver.traits());
+    pub fn build(setup: &'a Setup, code: &'a Code, mut driver: Box<dyn Driver>) -> Result<Program<'a>, String> {
+        let (schedule, traits) = (&code.schedule, driver.traits());
         let uses_float64 =
             |body: &[Stmt]| Part::any(body, |part| matches!(part, Part::Expr(expr) if expr.dtype == DType::Float64));
         if !traits.has_float64 && schedule.kernels.iter().any(|kernel| uses_float64(&kernel.body)) {
@@ -65,25 +64,15 @@ impl<'a> Program<'a> {
                 setup.plan.name
             ));
         }
-        let build = driver.load(&emit::source(&schedule, dialect), schedule.kernels.len(), &Cache::open()?)?;
+        let build = driver.load(&code.source, schedule.kernels.len(), &Cache::open()?)?;
         let most_threads =
             (0..schedule.kernels.len()).map(|kernel| driver.most_threads(kernel)).collect::<Result<_, _>>()?;
         Ok(Program { setup, schedule, build, driver, most_threads, block: Vec::new(), resident: None })
     }
 
-    fn originals_of_temporaries(&self) -> impl Iterator<Item = VarId> {
-        self.schedule.rooms.iter().filter_map(|(_, room)| match room {
-            Room::Like(var) => Some(*var),
-            Room::PerThread(_) => None,
-        })
-    }
-
-    fn lacks_memory(&self, message: String) -> Failure {
-        RUN_FAILED.at(self.setup.plan.span, message).help("use a smaller `--domain`").into()
-    }
-
     pub fn require_memory(&self) -> Result<(), Failure> {
-        let (traits, arrays) = (self.driver.traits(), || self.setup.fields().chain(self.originals_of_temporaries()));
+        let traits = self.driver.traits();
+        let arrays = || self.setup.fields().chain(self.schedule.whole_temporaries().map(|(_, original)| original));
         let largest = arrays().map(|var| self.setup.bytes([var].into_iter())).max().unwrap_or(0);
         let needs = [
             ("this launch needs", self.setup.bytes(arrays()), "has", traits.memory),
@@ -92,8 +81,8 @@ impl<'a> Program<'a> {
         match needs.into_iter().find(|&(_, needed, _, limit)| needed > limit) {
             Some((what, needed, has, limit)) => {
                 let [needed, limit] = [needed, limit].map(|bytes| bytes as f64 / 1e9);
-                Err(self
-                    .lacks_memory(format!("{what} {needed:.2} GB of memory, and {} {has} {limit:.2} GB", traits.name)))
+                let message = format!("{what} {needed:.2} GB of memory, and {} {has} {limit:.2} GB", traits.name);
+                Err(memory::lack(self.setup, message))
             }
             None => Ok(()),
         }
@@ -101,10 +90,8 @@ impl<'a> Program<'a> {
 
     fn allocate(&mut self, bytes: u64) -> Result<Allocation, Failure> {
         self.driver.allocate(bytes.max(8)).map_err(|error| {
-            self.lacks_memory(format!(
-                "{} has no room for {bytes} more bytes of memory: {error}",
-                self.driver.traits().name
-            ))
+            let name = &self.driver.traits().name;
+            memory::lack(self.setup, format!("{name} has no room for {bytes} more bytes of memory: {error}"))
         })
     }
 
@@ -154,7 +141,7 @@ impl Engine for Program<'_> {
 
     fn prepare(&mut self, memory: &mut Memory, blocks: &Blocks) -> Result<(), Failure> {
         self.block = blocks.0.last().cloned().unwrap_or_default();
-        let temporaries = engine::bind(self.setup, &self.schedule, memory, blocks, 1);
+        let temporaries = binding::bind(self.setup, self.schedule, memory, blocks, 1);
         self.driver.free_all();
         let mut arrays = vec![None; self.schedule.plan.vars.len()];
         for var in self.setup.fields() {
@@ -182,7 +169,7 @@ impl Engine for Program<'_> {
         let resident = resident.as_ref().expect("an execution is prepared");
         let machine = &mut Launches { schedule, driver: &mut **driver, most_threads, block, resident };
         let plan = &schedule.plan;
-        Runner { plan, limits: &memory.limits, scalars: memory.scalars.clone(), machine }.run(&plan.body)?;
+        Runner { plan, limits: &memory.limits, scalars: &mut memory.scalars.clone(), machine }.run(&plan.body)?;
         Ok(driver.stop_clock().map_err(Failure::Unusable)?)
     }
 

@@ -1,11 +1,10 @@
 //! Runs loops one value at a time: all of a routine, or what lies between the kernels of a device.
 
-use haloscope_ir::{BinaryOp, Scalar, UnaryOp, VarId};
+use haloscope_ir::{BinaryOp, Scalar, VarId, arithmetic};
 
 use crate::engine::Halt;
-use crate::memory::{Cause, Fault};
+use crate::fault::{Cause, Fault};
 use crate::plan::{Expr, ExprKind, Plan, Stmt};
-use haloscope_ir::arithmetic;
 
 /// Where the arrays are.
 pub(crate) trait Machine {
@@ -26,7 +25,7 @@ pub(crate) trait Machine {
 pub(crate) struct Runner<'a, M: ?Sized> {
     pub plan: &'a Plan,
     pub limits: &'a [[i64; 2]],
-    pub scalars: Vec<Scalar>,
+    pub scalars: &'a mut [Scalar],
     pub machine: &'a mut M,
 }
 
@@ -75,7 +74,7 @@ impl<M: Machine + ?Sized> Runner<'_, M> {
                 let bounds = self.machine.bounds(*kernel);
                 let ranges = bounds.iter().map(|[first, end]| Ok([self.integer(first)?, self.integer(end)?]));
                 let ranges = ranges.collect::<Result<Vec<_>, Halt>>()?;
-                self.machine.launch(*kernel, &ranges, &mut self.scalars)?;
+                self.machine.launch(*kernel, &ranges, self.scalars)?;
             }
             Stmt::Store { .. } | Stmt::Region { .. } => unreachable!("loops have none"),
         }
@@ -94,11 +93,7 @@ impl<M: Machine + ?Sized> Runner<'_, M> {
                 let index = self.integer(index)?;
                 self.machine.get(*array, index)?
             }
-            ExprKind::Unary(UnaryOp::Not, value) => Scalar::Bool(self.integer(value)? == 0),
-            ExprKind::Unary(UnaryOp::Negate, value) => {
-                let value = self.value(value)?;
-                value.as_int().map_or(Scalar::Float(-value.to_f64()), |whole| Scalar::Int(whole.wrapping_neg()))
-            }
+            ExprKind::Unary(op, value) => arithmetic::unary(*op, self.value(value)?),
             ExprKind::Binary(BinaryOp::And, left, right) => {
                 Scalar::Bool(self.integer(left)? != 0 && self.integer(right)? != 0)
             }

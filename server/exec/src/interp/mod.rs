@@ -11,10 +11,11 @@ use haloscope_ir::{Scalar, VarId};
 
 use self::loops::{Machine, Runner};
 use crate::Failure;
-use crate::array::{Array, Layout, Placement};
+use crate::array::Array;
 use crate::blocks::Blocks;
 use crate::engine::{Engine, Halt, milliseconds};
 use crate::memory::Memory;
+use crate::placement::{Layout, Placement};
 use crate::schedule::Room;
 use crate::setup::Setup;
 
@@ -56,7 +57,7 @@ impl Engine for Interpreter<'_> {
         let (plan, started) = (&self.setup.plan, Instant::now());
         rows::execute(plan, memory)?;
         let Memory { arrays, scalars, limits, .. } = memory;
-        Runner { plan, limits, scalars: scalars.clone(), machine: &mut arrays[..] }.run(&plan.body)?;
+        Runner { plan, limits, scalars: &mut scalars.clone(), machine: &mut arrays[..] }.run(&plan.body)?;
         Ok(milliseconds(started))
     }
 }

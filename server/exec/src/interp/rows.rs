@@ -4,7 +4,8 @@ use haloscope_ir::{Axis, BinaryOp, DType, Order, Scalar};
 
 use super::values::Values;
 use crate::array::with_element_type;
-use crate::memory::{Cause, Fault, Memory, range};
+use crate::fault::{Cause, Fault};
+use crate::memory::{Memory, range};
 use crate::plan::{Address, Expr, ExprKind, Plan, Stage, Stmt};
 
 pub(super) fn execute(plan: &Plan, memory: &mut Memory) -> Result<(), Fault> {

@@ -73,6 +73,11 @@ impl Storage {
 }
 
 impl Plan {
+    /// With nothing to do yet.
+    pub(crate) fn new(name: Name, span: Span, vars: Vec<Storage>) -> Plan {
+        Plan { name, span, vars, sweeps: Vec::new(), body: Vec::new(), checks: Vec::new(), flushes_denormals: false }
+    }
+
     pub(crate) fn add(&mut self, storage: Storage) -> VarId {
         self.vars.push(storage);
         VarId(self.vars.len() - 1)
@@ -104,6 +109,16 @@ pub(crate) struct Sweep {
 
 /// Points beyond the domain, or a tile, in I and in J: below, then above.
 pub(crate) type Extent = [[i64; 2]; 2];
+
+pub(crate) const NO_EXTENT: Extent = [[0; 2]; 2];
+
+pub(crate) fn hull(one: Extent, other: Extent) -> Extent {
+    [0, 1].map(|axis| [0, 1].map(|side| one[axis][side].max(other[axis][side])))
+}
+
+pub(crate) fn moved(extent: Extent, offsets: [i64; 3]) -> Extent {
+    [0, 1].map(|axis| [extent[axis][0] - offsets[axis], extent[axis][1] + offsets[axis]])
+}
 
 /// Statements that finish on the whole plane before the next stage starts. Its points do not depend on each other.
 #[derive(Clone)]

@@ -1,5 +1,7 @@
 //! Visits the parts of statements and expressions.
 
+use haloscope_ir::allowance::checkpoint;
+
 use super::{Address, Expr, ExprKind, Loop, Mode, Stmt};
 
 #[derive(Clone, Copy)]
@@ -91,16 +93,19 @@ accessors!(expressions_mut, blocks_mut, operands_mut, computed_mut, iter_mut, mu
 
 impl Expr {
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        checkpoint();
         visit(self);
         self.operands().into_iter().for_each(|operand| operand.walk(visit));
     }
 
     pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Expr)) {
+        checkpoint();
         self.operands_mut().into_iter().for_each(|operand| operand.walk_mut(visit));
         visit(self);
     }
 
     pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+        checkpoint();
         test(self) || self.operands().into_iter().any(|operand| operand.any(test))
     }
 }

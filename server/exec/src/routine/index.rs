@@ -47,8 +47,11 @@ impl Lowering<'_> {
             stride = stride * bounds.extent();
         }
         index = index + self.settled(&offset);
-        let is_private = |own: &&&exact::Loop| matches!(&own.mode, exact::Mode::Independent { private, .. } if private.contains(&access.array));
-        if let Some(&own) = self.loops.iter().find(is_private) {
+        let has_copies = |own: &exact::Loop| match &own.mode {
+            exact::Mode::Independent { private, .. } => private.contains(&access.array),
+            _ => false,
+        };
+        if let Some(&own) = self.loops.iter().find(|own| has_copies(own)) {
             index = index + (Expr::from(own.counter) - self.settled(&own.first)) * self.settled(&array.size());
         }
         for limit in &access.limits {

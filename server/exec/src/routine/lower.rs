@@ -24,11 +24,8 @@ pub(super) fn lower(routine: &Routine, values: &[Option<Scalar>]) -> (Plan, Vec<
         is_row_major: routine.is_row_major,
         ..Storage::temporary(var.span, var.dtype)
     };
-    let (vars, (sweeps, body, checks, derived, loops)) =
-        (routine.vars.iter().map(storage).collect(), Default::default());
-    let plan =
-        Plan { name: routine.name.clone(), span: routine.span, vars, sweeps, body, checks, flushes_denormals: false };
-    let mut lowering = Lowering { routine, values, plan, slots: Vec::new(), derived, loops };
+    let plan = Plan::new(routine.name.clone(), routine.span, routine.vars.iter().map(storage).collect());
+    let mut lowering = Lowering { routine, values, plan, slots: Vec::new(), derived: Vec::new(), loops: Vec::new() };
     lowering.variables();
     lowering.plan.body = lowering.statements(&routine.body);
     (lowering.plan, lowering.slots)

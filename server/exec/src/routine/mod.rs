@@ -6,13 +6,14 @@ mod lower;
 use haloscope_analysis::exact::{keep_in_scalars, parallelize, remove_dead_code};
 use haloscope_analysis::launch::routine::{self as launch, Fit};
 use haloscope_analysis::launch::{Launch, Slot};
-use haloscope_ir::exact::{Refusal, Routine};
+use haloscope_ir::exact::{Form, Refusal, Routine};
+use haloscope_ir::{DType, Scalar};
 
+use crate::Failure;
+use crate::options::Options;
 use crate::plan::Plan;
 use crate::rules::NOT_RUNNABLE;
-use crate::run::Options;
 use crate::setup::Setup;
-use crate::{Failure, inputs};
 
 impl From<Refusal> for Failure {
     fn from(Refusal { span, message, related }: Refusal) -> Failure {
@@ -34,9 +35,11 @@ impl Plan {
 impl Setup {
     /// Checks a launch of a routine. The names in `options` are in lower case.
     pub fn of_routine(routine: Routine, options: &Options) -> Result<Setup, Failure> {
-        let arguments = inputs::describe(&options.inputs)?;
-        let given =
-            Launch { domain: options.domain, origin: options.origin, origins: options.origins.clone(), arguments };
+        let is_uint64 = |name: &str| {
+            let mut named = routine.arguments.iter().filter(|argument| argument.name == name);
+            named.any(|argument| matches!(argument.form, Form::Scalar { dtype: DType::UInt64, .. }))
+        };
+        let given = options.launch(is_uint64)?;
         Setup::checked(routine, &given)
     }
 
@@ -58,7 +61,7 @@ impl Setup {
     }
 }
 
-fn lowered(mut routine: Routine, values: &[Option<haloscope_ir::Scalar>]) -> (Plan, Vec<Slot>) {
+fn lowered(mut routine: Routine, values: &[Option<Scalar>]) -> (Plan, Vec<Slot>) {
     // The checks that the launch has settled may have been the last to read a value.
     remove_dead_code(&mut routine);
     // Only these languages spell a reduction as the update of an element.

@@ -2,12 +2,16 @@
 //!
 //! Branches become selects, equal values are computed once, unused ones are dropped, and all stores come last.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{BinaryOp, DType, Scalar, UnaryOp, VarId};
 use rustc_hash::FxHashMap;
 
 use crate::plan::{Expr, ExprKind, Function, Hints, Loop, Mode, Part, Plan, Stmt};
+
+/// In nodes. No index of a stencil is larger.
+const LARGEST_INDEX: usize = 64;
 
 /// What is known of the elements that one iteration names.
 #[derive(Clone, Copy, PartialEq)]
@@ -79,8 +83,23 @@ fn placeholder(dtype: DType) -> Expr {
     Expr::zero(dtype)
 }
 
+/// The operation alone. A clone would copy all that is below it.
+fn shell(expr: &Expr) -> Expr {
+    let hollow = |operand: &Expr| Box::new(placeholder(operand.dtype));
+    let kind = match &expr.kind {
+        ExprKind::Unary(op, value) => ExprKind::Unary(*op, hollow(value)),
+        ExprKind::Binary(op, left, right) => ExprKind::Binary(*op, hollow(left), hollow(right)),
+        ExprKind::Function(function, left, right) => ExprKind::Function(*function, hollow(left), hollow(right)),
+        ExprKind::Intrinsic(function, value) => ExprKind::Intrinsic(*function, hollow(value)),
+        ExprKind::Cast(value) => ExprKind::Cast(hollow(value)),
+        leaf => leaf.clone(),
+    };
+    Expr { dtype: expr.dtype, kind }
+}
+
 impl Graph {
-    fn node(&mut self, mut shell: Expr, operands: Vec<NodeId>) -> NodeId {
+    fn node(&mut self, shell: Expr, operands: Vec<NodeId>) -> NodeId {
+        checkpoint();
         let detail = match &shell.kind {
             ExprKind::Constant(value) => {
                 value.as_int().map_or(value.to_f64().to_bits() ^ 1 << 62, |whole| whole as u64)
@@ -94,7 +113,6 @@ impl Graph {
         };
         let key = (std::mem::discriminant(&shell.kind), detail, shell.dtype, operands.clone());
         *self.numbers.entry(key).or_insert_with(|| {
-            shell.operands_mut().into_iter().for_each(|operand| *operand = placeholder(operand.dtype));
             let is_counter = matches!(shell.kind, ExprKind::Scalar(var) if var == self.counter);
             let varies = is_counter || operands.iter().any(|&operand| self.nodes[operand].varies);
             self.nodes.push(Node { shell, operands, varies });
@@ -153,8 +171,8 @@ impl Graph {
     }
 
     fn note_access(&mut self, array: VarId, index: NodeId, state: &State) {
-        let may_meet = |&(other, at): &(VarId, NodeId)| other == array && at != index;
-        self.is_doubtful |= self.cells == Cells::MayMeet && state.stores.keys().any(may_meet);
+        let mut stored = state.stores.range((array, 0)..=(array, NodeId::MAX));
+        self.is_doubtful |= self.cells == Cells::MayMeet && stored.any(|(&(_, at), _)| at != index);
     }
 
     fn value(&mut self, expr: &Expr, state: &State) -> NodeId {
@@ -175,7 +193,7 @@ impl Graph {
                 self.logic(function, operands[0], operands[1])
             }
             ExprKind::Select(_) => self.select(operands[0], operands[1], operands[2]),
-            _ => self.node(expr.clone(), operands),
+            _ => self.node(shell(expr), operands),
         }
     }
 
@@ -202,10 +220,11 @@ impl Graph {
     fn merge(&mut self, condition: NodeId, then: State, otherwise: &mut State) {
         // A scalar that only one side has set is not read after the other.
         for (var, value) in then.scalars {
+            checkpoint();
             let other = *otherwise.scalars.get(&var).unwrap_or(&value);
             otherwise.scalars.insert(var, self.select(condition, value, other));
         }
-        let cells: std::collections::BTreeSet<_> = then.stores.keys().chain(otherwise.stores.keys()).copied().collect();
+        let cells: BTreeSet<_> = then.stores.keys().chain(otherwise.stores.keys()).copied().collect();
         for cell in cells {
             let sides = [then.stores.get(&cell).copied(), otherwise.stores.get(&cell).copied()];
             let any = sides.iter().flatten().next().expect("one side stores the cell").value;
@@ -283,6 +302,3 @@ impl Graph {
         named.collect()
     }
 }
-
-/// In nodes. No index of a stencil is larger.
-const LARGEST_INDEX: usize = 64;

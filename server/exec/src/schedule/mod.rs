@@ -13,7 +13,7 @@ pub(crate) use kernels::DeviceKernel;
 pub(crate) use stencil::Tiling;
 pub(crate) use usage::Usage;
 
-use crate::array::Layout;
+use crate::placement::Layout;
 use crate::plan::{Expr, Plan};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +42,7 @@ pub(crate) enum Binding {
     Domain(usize),
     /// The position of the domain's first point in a field.
     Origin(VarId),
-    /// An index into [`crate::array::Array::strides`].
+    /// An index into [`crate::placement::Placement::strides`].
     Stride(VarId, usize),
     /// The size of a block, or 0 to leave it to the loop. Depth 0 is the outermost.
     Block {
@@ -99,8 +99,17 @@ impl Schedule {
         schedule
     }
 
-    pub fn has_streams(&self) -> bool {
-        self.bindings.iter().any(|(_, binding)| matches!(binding, Binding::Streams))
+    /// The scalar that says whether stores pass the cache by, if any can.
+    pub fn streaming_flag(&self) -> Option<VarId> {
+        self.bindings.iter().find(|(_, binding)| matches!(binding, Binding::Streams)).map(|&(var, _)| var)
+    }
+
+    /// The temporaries that cover the domain, each with the variable of the original that it is placed like.
+    pub fn whole_temporaries(&self) -> impl Iterator<Item = (VarId, VarId)> {
+        self.rooms.iter().filter_map(|(var, room)| match room {
+            Room::Like(original) => Some((*var, *original)),
+            Room::PerThread(_) => None,
+        })
     }
 
     fn bind(&mut self, binding: Binding) -> VarId {

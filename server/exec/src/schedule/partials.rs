@@ -8,7 +8,7 @@ use haloscope_ir::{BinaryOp, VarId};
 
 use super::kernels::{Range, collapse};
 use super::{Binding, Room, Schedule, Usage};
-use crate::plan::{Expr, ExprKind, Loop, Mode, Stmt, Storage};
+use crate::plan::{Expr, ExprKind, Function, Loop, Mode, Stmt, Storage};
 
 /// A block's worth.
 const MOST_LANES: i64 = 256;
@@ -99,7 +99,7 @@ fn volume(ranges: &[Range]) -> Expr {
 /// Sets each counter from the number of a point, and uses that up.
 fn unfold(ranges: &[Range], flat: VarId) -> Vec<Stmt> {
     let of_range = |range: &Range| {
-        let index = Expr::from(flat).function(crate::plan::Function::Remainder, length(range));
+        let index = Expr::from(flat).function(Function::Remainder, length(range));
         [
             Stmt::Set { var: range.counter, value: range.bounds[0].clone() + index },
             Stmt::Set { var: flat, value: Expr::from(flat).binary(BinaryOp::Divide, length(range)) },

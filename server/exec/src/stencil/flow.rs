@@ -1,8 +1,11 @@
 //! Which stage's writes each read of a stencil can see, on a domain with a given number of levels.
 
+use std::collections::BTreeSet;
+
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Anchor, Axes, Axis, Edge, Order, VarId};
 
-use crate::plan::{Address, Edges, Expr, ExprKind, Extent, Plan, Stmt, Storage};
+use crate::plan::{Address, Edges, Expr, ExprKind, Extent, Plan, Stmt, Storage, moved};
 
 /// A stage, with its sweep.
 #[derive(Clone)]
@@ -85,14 +88,25 @@ pub(crate) struct Usage {
     extent: Extent,
 }
 
+impl Usage {
+    fn of(step: &Step, vars: &[Storage], size: i64) -> Usage {
+        let (mut scan, mut certain) = (Scan { vars, touches: Vec::new() }, Vec::new());
+        scan.block(&step.body, step.extent, &mut certain);
+        let (levels, &Step { sweep, order, extent, .. }) = (step.levels.map(|edge| edge.at(size)), step);
+        Usage { touches: scan.touches, levels, certain, sweep, order, extent }
+    }
+}
+
 pub(crate) struct Flow {
     pub steps: Vec<Usage>,
-    /// For each variable, the steps that write it.
+    /// For each variable, the steps that write it, in order.
     pub writers: Vec<Vec<usize>>,
     /// For each variable: it has one value at each point of the grid, and only that point writes it.
     pub is_regular: Vec<bool>,
     /// For each variable, the steps and the touches that name it.
-    places: Vec<Vec<(usize, usize)>>,
+    places: Vec<BTreeSet<(usize, usize)>>,
+    /// Of the domain.
+    levels: i64,
 }
 
 impl Flow {
@@ -101,26 +115,43 @@ impl Flow {
             steps: Vec::new(),
             writers: vec![Vec::new(); vars.len()],
             is_regular: vars.iter().map(|var| var.axes == Axes::IJK && var.data_dims.is_empty()).collect(),
-            places: vec![Vec::new(); vars.len()],
+            places: vec![BTreeSet::new(); vars.len()],
+            levels: size,
         };
         for (number, step) in steps.iter().enumerate() {
-            let (mut scan, mut certain) = (Scan { vars, touches: Vec::new() }, Vec::new());
-            scan.block(&step.body, step.extent, &mut certain);
-            for (at, touch) in scan.touches.iter().enumerate() {
-                let VarId(var) = touch.var;
-                flow.places[var].push((number, at));
-                flow.is_regular[var] &= !touch.is_write || touch.is_centred();
-                if touch.is_write && flow.writers[var].last() != Some(&number) {
-                    flow.writers[var].push(number);
-                }
-            }
-            let (levels, &Step { sweep, order, extent, .. }) = (step.levels.map(|edge| edge.at(size)), step);
-            flow.steps.push(Usage { touches: scan.touches, levels, certain, sweep, order, extent });
+            flow.steps.push(Usage::of(step, vars, size));
+            flow.index(number);
         }
         flow
     }
 
+    /// Follows a step that now has other reads, or nothing left in it.
+    pub fn update(&mut self, number: usize, step: &Step, vars: &[Storage]) {
+        let old = std::mem::replace(&mut self.steps[number], Usage::of(step, vars, self.levels));
+        for (at, Touch { var, .. }) in old.touches.iter().enumerate() {
+            self.places[var.0].remove(&(number, at));
+            if let Ok(place) = self.writers[var.0].binary_search(&number) {
+                self.writers[var.0].remove(place);
+            }
+        }
+        self.index(number);
+    }
+
+    fn index(&mut self, number: usize) {
+        for (at, touch) in self.steps[number].touches.iter().enumerate() {
+            let VarId(var) = touch.var;
+            self.places[var].insert((number, at));
+            self.is_regular[var] &= !touch.is_write || touch.is_centred();
+            if touch.is_write
+                && let Err(place) = self.writers[var].binary_search(&number)
+            {
+                self.writers[var].insert(place, number);
+            }
+        }
+    }
+
     pub fn touches(&self, var: VarId) -> impl Iterator<Item = (usize, &Touch)> {
+        checkpoint();
         self.places[var.0].iter().map(|&(step, at)| (step, &self.steps[step].touches[at]))
     }
 
@@ -141,18 +172,27 @@ impl Flow {
     }
 
     pub fn sources(&self, reader: usize, read: &Touch) -> Sources {
+        checkpoint();
         let writers = &self.writers[read.var.0];
         if !self.is_regular[read.var.0] || read.has_computed_level {
             return Sources { steps: writers.clone(), is_covered: false };
         }
         let (own, offset) = (&self.steps[reader], read.offsets[2]);
-        let comes_first = |&writer: &usize| match (self.steps[writer].sweep == own.sweep, own.order) {
-            (true, Order::Forward) if offset != 0 => offset < 0,
-            (true, Order::Backward) if offset != 0 => offset > 0,
-            _ => writer < reader,
+        // In its own sweep, a level that has been passed has the writes of every step, and one ahead has none.
+        let earlier = match (own.order, offset.signum()) {
+            (Order::Forward, -1) | (Order::Backward, 1) => {
+                writers.partition_point(|&step| self.steps[step].sweep <= own.sweep)
+            }
+            (Order::Forward, 1) | (Order::Backward, -1) => {
+                writers.partition_point(|&step| self.steps[step].sweep < own.sweep)
+            }
+            _ => writers.partition_point(|&step| step < reader),
         };
         let (mut open, mut steps) = (vec![own.levels.map(|level| level.saturating_add(offset))], Vec::new());
-        for writer in writers.iter().copied().rev().filter(comes_first) {
+        for &writer in writers[..earlier].iter().rev() {
+            if open.is_empty() {
+                break;
+            }
             let Usage { levels, certain, extent, .. } = &self.steps[writer];
             if !open.iter().any(|&wanted| overlap(wanted, *levels)) {
                 continue;
@@ -213,7 +253,7 @@ impl Scan<'_> {
     fn add(&mut self, address: &Address, is_write: bool, columns: Extent, written: &[VarId]) -> bool {
         let (var, axes) = (address.var, self.vars[address.var.0].axes);
         let offsets = Axis::ALL.map(|axis| if axes.has(axis) { address.offsets[axis as usize] } else { 0 });
-        let columns = [0, 1].map(|axis| [columns[axis][0] - offsets[axis], columns[axis][1] + offsets[axis]]);
+        let columns = moved(columns, offsets);
         let has_computed_level = address.level.is_some();
         let mut touch = Touch { var, is_write, offsets, has_computed_level, columns, is_exposed: false };
         let is_centred = touch.is_centred();

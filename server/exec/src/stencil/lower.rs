@@ -26,32 +26,29 @@ pub(crate) fn lower(facts: Facts<'_>) -> Result<Plan, Vec<Diagnostic>> {
     plan(facts).map_err(|diagnostic| vec![*diagnostic])
 }
 
+fn storage(facts: Facts<'_>, id: ir::VarId) -> Lowered<Storage> {
+    let var = &facts.effects.kernel[id];
+    match (var.dtype, var.axes, &var.data_dims) {
+        (.., Some(dims)) if dims.contains(&0) => {
+            refuse(var.span, format!("`{}` has a data dimension of size 0", var.name))
+        }
+        (Some(dtype), Some(axes), Some(dims)) => Ok(Storage {
+            name: var.name.clone(),
+            axes,
+            data_dims: dims.clone(),
+            is_temporary: !var.is_parameter(),
+            is_input: var.is_parameter(),
+            is_output: var.is_parameter() && facts.var(id).access.writes(),
+            ..Storage::temporary(var.span, dtype)
+        }),
+        _ => refuse(var.span, format!("`{}` has no type, as it is read before anything is assigned to it", var.name)),
+    }
+}
+
 fn plan(facts: Facts<'_>) -> Lowered<Plan> {
     let kernel = facts.effects.kernel;
-    let vars =
-        kernel.var_ids().map(|id| (id, &kernel[id])).map(|(id, var)| match (var.dtype, var.axes, &var.data_dims) {
-            (.., Some(dims)) if dims.contains(&0) => {
-                refuse(var.span, format!("`{}` has a data dimension of size 0", var.name))
-            }
-            (Some(dtype), Some(axes), Some(dims)) => Ok(Storage {
-                is_row_major: false,
-                halo: Vec::new(),
-                name: var.name.clone(),
-                span: var.span,
-                dtype,
-                axes,
-                data_dims: dims.clone(),
-                is_temporary: !var.is_parameter(),
-                is_input: var.is_parameter(),
-                is_output: var.is_parameter() && facts.var(id).access.writes(),
-            }),
-            _ => {
-                refuse(var.span, format!("`{}` has no type, as it is read before anything is assigned to it", var.name))
-            }
-        });
-    let (name, span, vars) = (kernel.name.clone(), kernel.name_span, vars.collect::<Lowered<_>>()?);
-    let (sweeps, body, checks) = Default::default();
-    let mut plan = Plan { name, span, vars, sweeps, body, checks, flushes_denormals: false };
+    let vars = kernel.var_ids().map(|var| storage(facts, var)).collect::<Lowered<_>>()?;
+    let mut plan = Plan::new(kernel.name.clone(), kernel.name_span, vars);
     let mut extents = facts.extents.stages.iter();
     for statement in &kernel.body {
         let ir::StmtKind::Sweep(sweep) = &statement.kind else {
@@ -74,7 +71,7 @@ fn plan(facts: Facts<'_>) -> Lowered<Plan> {
                         "a bound that the stencil computes has no value in the halo, where this interval is needed",
                     );
                 }
-                body = vec![Stmt::If { condition, then: body, otherwise: Vec::new() }];
+                body = vec![Stmt::when(condition, body)];
             }
             stages.push(Stage { extent: [i, j], body });
         }
@@ -112,14 +109,6 @@ fn index(kind: ExprKind) -> Expr {
     Expr { dtype: DType::Int64, kind }
 }
 
-fn test(op: BinaryOp, left: Expr, right: Expr) -> Expr {
-    Expr { dtype: DType::Bool, kind: ExprKind::Binary(op, Box::new(left), Box::new(right)) }
-}
-
-fn level_plus(offset: Expr) -> Expr {
-    index(ExprKind::Binary(BinaryOp::Add, Box::new(index(ExprKind::Level)), Box::new(offset)))
-}
-
 impl<'a> Lowering<'a> {
     /// An interval with a run-time bound sweeps every level, under this condition.
     fn run_time_interval(&mut self, facts: Facts<'_>, sweep: &'a ir::Sweep) -> Lowered<Option<Expr>> {
@@ -132,23 +121,18 @@ impl<'a> Lowering<'a> {
             return refuse(span, "a bound of this interval is written inside it");
         }
         let mut bound = |bound: &'a Bound| match bound {
-            Bound::Fixed(edge) if edge.anchor == ir::Anchor::Start => {
-                Ok(index(ExprKind::Constant(Scalar::Int(edge.offset))))
-            }
-            Bound::Fixed(edge) => {
-                let offset = Box::new(index(ExprKind::Constant(Scalar::Int(edge.offset))));
-                Ok(index(ExprKind::Binary(BinaryOp::Add, Box::new(index(ExprKind::Levels)), offset)))
-            }
+            Bound::Fixed(edge) if edge.anchor == ir::Anchor::Start => Ok(edge.offset.into()),
+            Bound::Fixed(edge) => Ok(index(ExprKind::Levels).binary(BinaryOp::Add, edge.offset)),
             Bound::Runtime(level) => self.integer(level),
             Bound::Unknown => refuse(span, "this interval is not known"),
         };
         let (start, end) = (bound(&sweep.interval.start)?, bound(&sweep.interval.end)?);
-        let has_levels = test(BinaryOp::Less, start.clone(), end.clone());
+        let has_levels = start.clone().binary(BinaryOp::Less, end.clone());
         let (start, end) =
             (self.checked(start, Limit::IntervalBound, span), self.checked(end, Limit::IntervalBound, span));
         let level = || index(ExprKind::Level);
-        let inside = test(BinaryOp::And, test(BinaryOp::Less, level(), end), test(BinaryOp::LessEqual, start, level()));
-        Ok(Some(test(BinaryOp::And, has_levels, inside)))
+        let inside = level().binary(BinaryOp::Less, end).and(start.binary(BinaryOp::LessEqual, level()));
+        Ok(Some(has_levels.and(inside)))
     }
 
     fn under<T>(&mut self, condition: &'a ir::Expr, lower: impl FnOnce(&mut Self) -> T) -> T {
@@ -234,8 +218,9 @@ impl<'a> Lowering<'a> {
         };
         let mut address = Address { var, offsets: [i, j, 0], level: None, indices: Vec::new(), span };
         if is_checked_at_run_time(&self.kernel[var], access, self.interval, &self.conditions) {
+            let level_plus = |offset: Expr| index(ExprKind::Level).binary(BinaryOp::Add, offset);
             let level = match &access.offsets[2] {
-                Offset::Constant(offset) => level_plus(index(ExprKind::Constant(Scalar::Int(*offset)))),
+                Offset::Constant(offset) => level_plus((*offset).into()),
                 Offset::Variable(offset) => level_plus(self.integer(offset)?),
                 Offset::Absolute(level) => self.integer(level)?,
                 Offset::Unknown => return refuse(span, "this offset is not known"),
@@ -248,7 +233,7 @@ impl<'a> Lowering<'a> {
         for (dimension, (written, &size)) in access.indices.iter().zip(sizes).enumerate() {
             let proven = written.constant().and_then(Scalar::as_int).filter(|&n| n >= 0 && (n as u64) < size);
             address.indices.push(match proven {
-                Some(constant) => index(ExprKind::Constant(Scalar::Int(constant))),
+                Some(constant) => constant.into(),
                 None => {
                     let value = self.integer(written)?;
                     self.checked(value, Limit::DataDimension(var, dimension), span)

@@ -3,15 +3,15 @@
 pub(crate) mod flow;
 mod lower;
 
-use haloscope_analysis::launch::{self, Launch};
+use haloscope_analysis::launch;
 use haloscope_analysis::{Effects, Extents, Facts};
 use haloscope_ir::Kernel;
 
 use self::flow::{Flow, Step};
+use crate::Failure;
+use crate::options::Options;
 use crate::plan::Plan;
-use crate::run::Options;
 use crate::setup::Setup;
-use crate::{Failure, inputs};
 
 fn with_plan<T>(kernel: &Kernel, work: impl FnOnce(Facts<'_>, Plan) -> Result<T, Failure>) -> Result<T, Failure> {
     let effects = Effects::of(kernel);
@@ -29,10 +29,7 @@ impl Setup {
     /// Checks a launch of a stencil that has no errors of its own.
     pub fn of_stencil(kernel: &Kernel, options: &Options) -> Result<Setup, Failure> {
         with_plan(kernel, |facts, mut plan| {
-            let arguments = inputs::describe(&options.inputs)?;
-            let launch =
-                Launch { domain: options.domain, origin: options.origin, origins: options.origins.clone(), arguments };
-            let geometry = launch::check(facts, &launch).map_err(Failure::Refused)?;
+            let geometry = launch::check(facts, &options.launch(|_| false)?).map_err(Failure::Refused)?;
             // GT4Py's `write` does not say that no incoming value is read.
             let levels = geometry.domain[2];
             let flow = Flow::of(&Step::all(&plan, levels), &plan.vars, levels);

@@ -16,6 +16,7 @@ mod statement;
 mod value;
 mod view;
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::exact::{self as ir, Bounds, Expr, ExprKind, Refusal, Routine, Stmt, Var};
 use haloscope_ir::{Call, CallId, DType, Kernel, Name, RoutineId, Span, VarId};
 use rustc_hash::FxHashMap;
@@ -140,6 +141,7 @@ impl<'p> Lowering<'p> {
 
     /// Does `work` on the source at `span`.
     fn at<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Done<T>) -> Done<T> {
+        checkpoint();
         self.steps += 1;
         if self.steps > MAX_STEPS {
             return self.refuse("the routine is too large to run, once its calls are inlined");

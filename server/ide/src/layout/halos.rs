@@ -72,17 +72,19 @@ pub(super) fn code_of_line(file: &SourceFile, line: usize) -> Option<Range<usize
 impl Analysis {
     /// The widest over the linked kernels that have the variable, if it is known in each.
     pub(super) fn halo_of(&self, variable: &Variable) -> Option<Halo> {
-        let mut halos = self.linked_kernels().iter().filter_map(|kernel| matched(kernel, variable));
-        let first = halos.next()?.ok()?.halo;
-        halos.try_fold(first, |mut widest, own| own.ok().map(|own| widest.widen(&own.halo)).map(|()| widest))
+        let mut matches = self.linked_kernels().iter().filter_map(|kernel| matched(kernel, variable));
+        let mut widest = matches.next()?.ok()?.halo;
+        for own in matches {
+            widest.widen(&own.ok()?.halo);
+        }
+        Some(widest)
     }
 
     pub(super) fn halo_findings(&self, kernel: &KernelReport) -> Vec<Finding> {
         let Some(model) = self.model() else { return Vec::new() };
         let mut findings: Vec<_> =
             model.variables.iter().filter_map(|own| self.halo_finding(kernel, own)).take(MAX_DIAGNOSTICS).collect();
-        let is_whole = self.model.as_ref().is_some_and(|file| file.reading.whole_model().is_some());
-        if is_whole && model.variables.iter().all(|variable| field_of(kernel, variable).is_none()) {
+        if self.whole_model().is_some() && model.variables.iter().all(|variable| field_of(kernel, variable).is_none()) {
             let fields: Vec<_> = kernel.fields.keys().map(String::as_str).collect();
             let diagnostic =
                 NOT_ANALYZED.at(model.span, format!("no array is named like a field of `{}`", kernel.name));

@@ -35,12 +35,9 @@ impl Analysis {
             label.extend(self.halo_of(variable).map(|halo| format!(" · halo {}", halo_text(&halo.0))));
             InlayHint { offset: variable.name_span.range().end, label }
         };
-        let is_whole = self.model.as_ref().is_some_and(|file| file.reading.whole_model().is_some());
-        let needed = model.buffer_span.filter(|_| is_whole).and_then(|span| {
-            Some(InlayHint {
-                offset: span.range().end,
-                label: format!("needs {}", bytes_text(model.busiest_rank()?.1)),
-            })
+        let needed = model.buffer_span.and_then(|span| {
+            let (_, bytes) = self.whole_model()?.busiest_rank()?;
+            Some(InlayHint { offset: span.range().end, label: format!("needs {}", bytes_text(bytes)) })
         });
         needed.into_iter().chain(model.variables.iter().map(hint)).collect()
     }

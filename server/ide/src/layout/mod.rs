@@ -61,6 +61,11 @@ impl Analysis {
         self.model.as_ref()?.reading.model.as_ref()
     }
 
+    /// The model, if nothing of it is missing.
+    fn whole_model(&self) -> Option<&Model> {
+        self.model.as_ref()?.reading.whole_model()
+    }
+
     /// The error says why the file has none.
     pub fn layout(&self, detail: Detail) -> Result<Layout, String> {
         let reading = &self.model.as_ref().ok_or(NO_MODEL)?.reading;

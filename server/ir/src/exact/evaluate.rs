@@ -1,7 +1,7 @@
 //! The value of an expression that reads no memory.
 
 use super::{Expr, ExprKind};
-use crate::{BinaryOp, Intrinsic, Scalar, UnaryOp, VarId, arithmetic};
+use crate::{BinaryOp, Intrinsic, Scalar, VarId, arithmetic};
 
 impl Expr {
     /// Whether it is made of integers and truths that are constants, launch values or counters. It then has the same
@@ -24,11 +24,7 @@ impl Expr {
             ExprKind::Scalar(_) | ExprKind::Element(_) => return None,
             ExprKind::Cast(value) => of(value)?,
             ExprKind::Select(parts) => of(&parts[if of(&parts[0])? == Scalar::Bool(true) { 1 } else { 2 }])?,
-            ExprKind::Unary(op, value) => match (op, of(value)?) {
-                (UnaryOp::Not, value) => Scalar::Bool(value == Scalar::Bool(false)),
-                (UnaryOp::Negate, Scalar::Float(value)) => Scalar::Float(-value),
-                (UnaryOp::Negate, value) => Scalar::Int(value.as_int()?.wrapping_neg()),
-            },
+            ExprKind::Unary(op, value) => arithmetic::unary(*op, of(value)?),
             ExprKind::Intrinsic(function, value) => match (function, of(value)?) {
                 (Intrinsic::Abs, Scalar::Int(value)) => Scalar::Int(value.wrapping_abs()),
                 (_, value) => Scalar::Float(exact_function(*function)?(value.to_f64())),

@@ -229,6 +229,16 @@ impl Index<VarId> for Routine {
     }
 }
 
+impl Routine {
+    /// The arrays whose last values the caller sees.
+    pub fn visible_arrays(&self) -> impl Iterator<Item = VarId> {
+        self.arguments.iter().filter_map(|argument| match argument.form {
+            Form::Scalar { result: array, .. } | Form::Array { array, .. } => Some(array),
+            Form::Ignored => None,
+        })
+    }
+}
+
 impl Var {
     pub fn dimensions(&self) -> &[Bounds] {
         self.bounds.as_deref().unwrap_or_default()

@@ -1,5 +1,6 @@
 //! Holds every subscript against its bounds. It is proven, or refused, or left to be checked as the routine runs.
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::exact::{
     Access, Bounds, Expr, ExprKind, Form, Loop, Proof, Requirement, Routine, Stmt, Var, escapes,
 };
@@ -301,6 +302,7 @@ impl Prover<'_> {
     /// `test` that has the highest rank.
     fn witness<T>(&self, test: &Test<'_, T>) -> Option<T> {
         let at_corner = |corner: usize| {
+            checkpoint();
             let mut counters: Vec<(VarId, i64)> = Vec::new();
             let evaluate = |expr: &Expr, counters: &[(VarId, i64)]| {
                 expr.evaluate(&|var| counters.iter().find(|own| own.0 == var).map(|own| Scalar::Int(own.1)))

@@ -3,9 +3,10 @@
 use haloscope_ir::{Axis, Edge, Order};
 
 use super::Stages;
-use crate::plan::{Edges, Extent, Stmt};
+use super::conflicts::{Conflict, Touches, Ways};
+use crate::plan::{Edges, Extent, NO_EXTENT, Stmt};
 use crate::schedule::lanes;
-use crate::stencil::flow::{Flow, Touch, overlap};
+use crate::stencil::flow::Flow;
 
 /// What the fused stages will become.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +30,7 @@ pub(super) struct Pass {
 
 /// Steps that run together at each point.
 pub(super) struct Nest {
+    /// In order.
     pub steps: Vec<usize>,
     pub shape: Shape,
 }
@@ -43,34 +45,24 @@ pub(super) struct Shape {
     pub fits_lanes: bool,
 }
 
-/// Whether the levels may be taken upwards, and downwards.
-#[derive(Clone, Copy, PartialEq)]
-struct Ways([bool; 2]);
-
-impl Ways {
-    const BOTH: Ways = Ways([true, true]);
-    const NEITHER: Ways = Ways([false, false]);
-
-    fn and(self, other: Ways) -> Ways {
-        Ways([self.0[0] && other.0[0], self.0[1] && other.0[1]])
-    }
-}
-
 /// Steps that stay in one pass.
 struct Group {
     steps: Vec<usize>,
+    touches: Touches,
     ways: Ways,
     is_sideways: bool,
 }
 
 struct Fuser<'a> {
     stages: &'a Stages,
-    flow: &'a Flow,
+    /// For each step.
+    touches: Vec<Touches>,
     fusion: Fusion,
 }
 
 pub(super) fn passes(stages: &Stages, flow: &Flow, halos: Option<&[Extent]>, fusion: Fusion) -> Vec<Pass> {
-    let (fuser, all) = (Fuser { stages, flow, fusion }, (0..stages.steps.len()).collect::<Vec<_>>());
+    let fuser = Fuser { stages, touches: flow.steps.iter().map(Touches::of).collect(), fusion };
+    let all: Vec<_> = (0..stages.steps.len()).collect();
     let mut groups: Vec<Group> = Vec::new();
     for sweep in all.chunk_by(|&one, &other| stages.steps[one].sweep == stages.steps[other].sweep) {
         for next in fuser.groups(sweep) {
@@ -83,45 +75,22 @@ pub(super) fn passes(stages: &Stages, flow: &Flow, halos: Option<&[Extent]>, fus
 }
 
 impl Fuser<'_> {
-    /// The pairs of touches of one variable of which one is a write.
-    fn conflicts(&self, one: usize, other: usize) -> impl Iterator<Item = (&Touch, &Touch)> {
-        self.flow.steps[one].touches.iter().flat_map(move |first| {
-            let others = self.flow.steps[other].touches.iter();
-            others
-                .filter(|second| first.var == second.var && (first.is_write || second.is_write))
-                .map(move |second| (first, second))
-        })
-    }
-
-    /// How the levels can be taken, with both steps at each, and give what all of `earlier` before all of `later` gives.
-    fn ways(&self, earlier: usize, later: usize) -> Ways {
-        let (one, other) = (self.flow.steps[earlier].levels, self.flow.steps[later].levels);
-        self.conflicts(earlier, later).fold(Ways::BOTH, |ways, (first, second)| {
-            let has_levels = self.stages.plan.vars[first.var.0].axes.has(Axis::K);
-            let (from, to) = (first.offsets[2], second.offsets[2]);
-            ways.and(if !has_levels || first.has_computed_level || second.has_computed_level {
-                Ways([one[1] - 1 <= other[0], other[1] - 1 <= one[0]])
-            } else if overlap(one.map(|level| level + from), other.map(|level| level + to)) {
-                Ways([from >= to, from <= to])
-            } else {
-                Ways::BOTH
-            })
-        })
-    }
-
-    fn is_sideways(&self, one: usize, other: usize) -> bool {
-        self.conflicts(one, other).any(|(first, second)| {
-            let axes = self.stages.plan.vars[first.var.0].axes;
-            first.leaves_column() || second.leaves_column() || !(axes.has(Axis::I) && axes.has(Axis::J))
-        })
+    fn conflicts(&self, earlier: &Touches, later: &Touches) -> impl Iterator<Item = Conflict> {
+        earlier.conflicts(later, &self.stages.plan.vars)
     }
 
     fn group(&self, steps: &[usize], order: Order) -> Group {
-        let pairs =
-            || steps.iter().enumerate().flat_map(|(at, &one)| steps[at..].iter().map(move |&other| (one, other)));
-        let is_free = pairs().all(|(one, other)| self.ways(one, other) == Ways::BOTH);
+        let (mut touches, mut is_free, mut is_sideways) = (Touches::default(), true, false);
+        for &step in steps {
+            // A step can conflict with itself.
+            touches.add(&self.touches[step]);
+            for conflict in self.conflicts(&touches, &self.touches[step]) {
+                is_free &= conflict.ways() == Ways::BOTH;
+                is_sideways |= conflict.is_sideways();
+            }
+        }
         let ways = if is_free { Ways::BOTH } else { Ways([order != Order::Backward, order == Order::Backward]) };
-        Group { steps: steps.to_vec(), ways, is_sideways: pairs().any(|(one, other)| self.is_sideways(one, other)) }
+        Group { steps: steps.to_vec(), touches, ways, is_sideways }
     }
 
     fn groups(&self, sweep: &[usize]) -> Vec<Group> {
@@ -133,10 +102,11 @@ impl Fuser<'_> {
     }
 
     fn absorb(&self, last: &mut Group, next: &Group) -> bool {
-        let pairs = || last.steps.iter().flat_map(|&one| next.steps.iter().map(move |&other| (one, other)));
-        let ways = pairs().fold(last.ways.and(next.ways), |ways, (one, other)| ways.and(self.ways(one, other)));
-        let is_sideways =
-            last.is_sideways || next.is_sideways || pairs().any(|(one, other)| self.is_sideways(one, other));
+        let (mut ways, mut is_sideways) = (last.ways.and(next.ways), last.is_sideways || next.is_sideways);
+        for conflict in self.conflicts(&last.touches, &next.touches) {
+            ways = ways.and(conflict.ways());
+            is_sideways |= conflict.is_sideways();
+        }
         // Without tiles, an order of the levels costs threads, and with sideways reads a wait at every level.
         let was_ordered = last.ways != Ways::BOTH || next.ways != Ways::BOTH;
         let pays = self.fusion == Fusion::Tiles || ways == Ways::BOTH || was_ordered && !is_sideways;
@@ -144,6 +114,7 @@ impl Fuser<'_> {
             return false;
         }
         last.steps.extend(&next.steps);
+        last.touches.add(&next.touches);
         (last.ways, last.is_sideways) = (ways, is_sideways);
         true
     }
@@ -155,32 +126,37 @@ impl Fuser<'_> {
             _ => (None, &step.body),
         };
         let fits_lanes = self.fusion != Fusion::Kernels && lanes::fits(body) && !self.is_sideways_on_one_level(number);
-        let halo = halos.map_or([[0; 2]; 2], |halos| halos[number]);
+        let halo = halos.map_or(NO_EXTENT, |halos| halos[number]);
         Shape { levels: step.levels, extent: step.extent, halo, region, fits_lanes }
     }
 
     fn is_sideways_on_one_level(&self, step: usize) -> bool {
-        self.conflicts(step, step).any(|(first, _)| !self.stages.plan.vars[first.var.0].axes.has(Axis::I))
+        self.conflicts(&self.touches[step], &self.touches[step]).any(|conflict| !conflict.axes.has(Axis::I))
+    }
+
+    fn nests(&self, steps: &[usize], halos: Option<&[Extent]>) -> Vec<Nest> {
+        let mut nests: Vec<(Nest, Touches)> = Vec::new();
+        for &step in steps {
+            let (shape, own) = (self.shape(step, halos), &self.touches[step]);
+            let meets =
+                |(_, others): &(Nest, Touches)| self.conflicts(others, own).any(|conflict| conflict.shares_a_level());
+            let can_join = |(nest, others): &(Nest, Touches)| {
+                nest.shape == shape && !self.conflicts(others, own).any(|conflict| conflict.is_sideways())
+            };
+            // It can go back as far as the last nest that it depends on.
+            let earliest = nests.iter().rposition(meets).unwrap_or(0);
+            let (nest, touches) = match nests[earliest..].iter().position(can_join) {
+                Some(later) => &mut nests[earliest + later],
+                None => nests.push_mut((Nest { steps: Vec::new(), shape }, Touches::default())),
+            };
+            nest.steps.push(step);
+            touches.add(own);
+        }
+        nests.into_iter().map(|(nest, _)| nest).collect()
     }
 
     fn pass(&self, group: Group, halos: Option<&[Extent]>) -> Pass {
-        let mut nests: Vec<Nest> = Vec::new();
-        for &step in &group.steps {
-            let shape = self.shape(step, halos);
-            let meets = |&other: &usize| {
-                overlap(self.flow.steps[other].levels, self.flow.steps[step].levels)
-                    && self.conflicts(other, step).next().is_some()
-            };
-            // It can go back as far as the last nest that it depends on.
-            let earliest = nests.iter().rposition(|nest| nest.steps.iter().any(meets)).unwrap_or(0);
-            let can_join = |nest: &&mut Nest| {
-                nest.shape == shape && !nest.steps.iter().any(|&other| self.is_sideways(other, step))
-            };
-            match nests[earliest..].iter_mut().find(can_join) {
-                Some(nest) => nest.steps.push(step),
-                None => nests.push(Nest { steps: vec![step], shape }),
-            }
-        }
+        let nests = self.nests(&group.steps, halos);
         let edges = |side: usize| nests.iter().map(move |nest| nest.shape.levels[side]);
         let level = |edge: &Edge| edge.at(self.stages.levels);
         let levels =

@@ -4,7 +4,7 @@ use haloscope_ir::{Axis, VarId};
 
 use super::Stages;
 use super::fuse::{Fusion, Pass};
-use crate::plan::Extent;
+use crate::plan::{Extent, NO_EXTENT, hull, moved};
 use crate::stencil::flow::Flow;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,26 +37,17 @@ const LARGEST_RING: u64 = 16;
 /// A halo that still grows after so many rounds feeds itself from level to level.
 const ROUNDS: usize = 4;
 
-pub(super) fn hull(one: Extent, other: Extent) -> Extent {
-    [0, 1].map(|axis| [0, 1].map(|side| one[axis][side].max(other[axis][side])))
-}
-
-pub(super) fn moved(extent: Extent, offsets: [i64; 3]) -> Extent {
-    [0, 1].map(|axis| [extent[axis][0] - offsets[axis], extent[axis][1] + offsets[axis]])
-}
-
 /// For each step, how far around a tile it is needed. `None` if one tile would touch what another writes.
 ///
 /// GT4Py's extents will not do: they leave out what a region reads away from the domain's edge.
 pub(super) fn halos(stages: &Stages, flow: &Flow) -> Option<Vec<Extent>> {
-    const NONE: Extent = [[0; 2]; 2];
     let (vars, mut needs) = (&stages.plan.vars, Vec::new());
     for (reader, usage) in flow.steps.iter().enumerate().rev() {
         for read in usage.touches.iter().filter(|touch| touch.is_exposed && vars[touch.var.0].is_temporary) {
             needs.extend(flow.sources(reader, read).steps.into_iter().map(|writer| (reader, read.offsets, writer)));
         }
     }
-    let mut halos = vec![NONE; flow.steps.len()];
+    let mut halos = vec![NO_EXTENT; flow.steps.len()];
     (0..ROUNDS).find(|_| {
         let before = halos.clone();
         for &(reader, offsets, writer) in &needs {
@@ -66,7 +57,9 @@ pub(super) fn halos(stages: &Stages, flow: &Flow) -> Option<Vec<Extent>> {
     })?;
     let can_be_tiled = |var: VarId| {
         let is_own = flow.touches(var).all(|(step, touch)| {
-            halos[step] == NONE && !touch.leaves_column() && (!touch.is_write || stages.steps[step].extent == NONE)
+            halos[step] == NO_EXTENT
+                && !touch.leaves_column()
+                && (!touch.is_write || stages.steps[step].extent == NO_EXTENT)
         });
         let storage = &vars[var.0];
         storage.axes.has(Axis::I) && storage.axes.has(Axis::J) && (storage.is_temporary || is_own)

@@ -41,10 +41,13 @@ pub(super) fn inline(stages: &mut Stages, fusion: Fusion) {
                 }
                 _ => {}
             });
+            flow.update(reader, &stages.steps[reader], &stages.plan.vars);
         }
-        stages.steps.remove(number);
-        flow = stages.flow();
+        // It is removed only at the end, so that the steps keep their numbers.
+        stages.steps[number].body.clear();
+        flow.update(number, &stages.steps[number], &stages.plan.vars);
     }
+    stages.steps.retain(|step| !step.body.is_empty());
 }
 
 /// Whether the value of step `number` is the only one that `var` has, and would be the same wherever that is read.
@@ -64,14 +67,16 @@ fn can_move(stages: &Stages, flow: &Flow, number: usize, var: VarId) -> bool {
 fn cost(value: &Expr) -> usize {
     const LIBRARY_CALL: usize = 30;
     const DIVISION: usize = 8;
+    let is_two = |expr: &Expr| matches!(expr.kind, ExprKind::Constant(value) if value.to_f64() == 2.0);
+    let is_cheap = |function: Intrinsic| function.is_rounding() || function == Intrinsic::Abs;
     let mut total = 0;
     value.walk(&mut |part| {
         total += match &part.kind {
             ExprKind::Constant(_) | ExprKind::Scalar(_) | ExprKind::Load(_) => 0,
-            ExprKind::Binary(BinaryOp::Power, _, exponent) if matches!(exponent.kind, ExprKind::Constant(power) if power.to_f64() == 2.0) => 1,
+            ExprKind::Binary(BinaryOp::Power, _, exponent) if is_two(exponent) => 1,
             ExprKind::Binary(BinaryOp::Power | BinaryOp::Modulo, ..) => LIBRARY_CALL,
             ExprKind::Binary(BinaryOp::Divide, ..) | ExprKind::Intrinsic(Intrinsic::Sqrt, _) => DIVISION,
-            ExprKind::Intrinsic(function, _) if !(function.is_rounding() || *function == Intrinsic::Abs) => LIBRARY_CALL,
+            ExprKind::Intrinsic(function, _) if !is_cheap(*function) => LIBRARY_CALL,
             _ => 1,
         }
     });

@@ -1,5 +1,6 @@
 //! Schedules a stencil: its temporaries are split and inlined, its stages fused, and the result is tiled or cut into kernels.
 
+mod conflicts;
 mod fuse;
 mod homes;
 mod inline;
@@ -16,7 +17,7 @@ pub(crate) use tiles::Tiling;
 use self::fuse::{Fusion, Pass};
 use self::homes::Home;
 use super::{Schedule, Target};
-use crate::plan::{Extent, Plan, Stmt};
+use crate::plan::{Extent, Plan, Stmt, Storage};
 use crate::stencil::flow::{Flow, Step};
 
 /// The stages of a stencil, as they are rewritten.
@@ -37,7 +38,7 @@ impl Stages {
     fn add_temporary_like(&mut self, var: VarId) -> VarId {
         self.originals.push(self.originals[var.0]);
         let like = self.plan.vars[var.0].clone();
-        self.plan.add(crate::plan::Storage { is_temporary: true, is_input: false, is_output: false, ..like })
+        self.plan.add(Storage { is_temporary: true, is_input: false, is_output: false, ..like })
     }
 }
 

@@ -1,11 +1,13 @@
 //! Writes the stages of a nest as loops over flat arrays.
 
+use std::collections::BTreeSet;
+
 use haloscope_ir::{Anchor, Axis, BinaryOp, DType, Edge, Order, VarId};
 
 use super::Arrangement;
 use super::fuse::{Nest, Pass};
 use super::homes::Home;
-use crate::plan::{Address, Edges, Expr, ExprKind, Extent, Loop, Mode, Stmt};
+use crate::plan::{Address, Edges, Expr, ExprKind, Extent, Function, Loop, Mode, Stmt};
 use crate::schedule::lanes::{self, Cells};
 use crate::schedule::{Binding, Room, Schedule};
 
@@ -95,7 +97,7 @@ impl<'a> Writer<'a> {
     pub fn body(&self, nest: &Nest) -> Vec<Stmt> {
         let Arrangement { stages, flow, homes, .. } = self.arrangement;
         let touched = nest.steps.iter().flat_map(|&step| &flow.steps[step].touches).map(|touch| touch.var);
-        let registers: std::collections::BTreeSet<_> = touched.filter(|var| homes[var.0] == Home::Register).collect();
+        let registers: BTreeSet<_> = touched.filter(|var| homes[var.0] == Home::Register).collect();
         let cleared = registers.into_iter().filter(|&var| flow.sees_initial(var));
         let mut body: Vec<_> =
             cleared.map(|var| Stmt::Set { var, value: Expr::zero(stages.plan.vars[var.0].dtype) }).collect();
@@ -164,8 +166,7 @@ impl<'a> Writer<'a> {
         let mut index = origin;
         if storage.axes.has(Axis::K) && ring != Some(1) {
             let level = address.level.clone().unwrap_or_else(|| at(Axis::K));
-            let slot =
-                ring.into_iter().fold(level, |level, ring| level.function(crate::plan::Function::BitAnd, ring - 1));
+            let slot = ring.into_iter().fold(level, |level, ring| level.function(Function::BitAnd, ring - 1));
             index = index + slot * plane;
         }
         for (dimension, own) in address.indices.iter().enumerate() {

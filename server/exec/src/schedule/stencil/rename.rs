@@ -4,7 +4,7 @@ use haloscope_ir::VarId;
 use rustc_hash::FxHashMap;
 
 use super::Stages;
-use crate::plan::{Address, Expr, ExprKind, Stmt, walk_mut};
+use crate::plan::{Address, Expr, ExprKind, NO_EXTENT, Stmt, walk_mut};
 use crate::stencil::flow::Step;
 
 fn rename(body: &mut [Stmt], new_name: &mut impl FnMut(VarId, bool) -> VarId) {
@@ -30,7 +30,7 @@ pub(super) fn shadow_outputs(stages: &mut Stages) {
     let mut shadows = FxHashMap::default();
     for var in stages.plan.var_ids() {
         let is_whole =
-            |&step: &usize| flow.steps[step].certain.contains(&var) && stages.steps[step].extent == [[0; 2]; 2];
+            |&step: &usize| flow.steps[step].certain.contains(&var) && stages.steps[step].extent == NO_EXTENT;
         if stages.plan.vars[var.0].is_output
             && flow.exposed_reads(var).next().is_some()
             && flow.is_written_once(var)

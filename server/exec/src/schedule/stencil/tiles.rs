@@ -4,12 +4,13 @@ use haloscope_ir::{Axis, BinaryOp, Order, VarId};
 
 use super::Arrangement;
 use super::fuse::{Nest, Pass};
-use super::homes::{Depth, Home, hull, moved};
+use super::homes::{Depth, Home};
 use super::nests::{Indexing, Writer};
-use crate::array::{LINE, Layout};
-use crate::plan::{Address, Expr, ExprKind, Extent, Hints, Loop, Mode, Part, Stmt};
+use crate::placement::{LINE, Layout};
+use crate::plan::{Address, Expr, ExprKind, Extent, Hints, Loop, Mode, NO_EXTENT, Part, Stmt, hull, moved};
 use crate::schedule::threads::{Blocks, POINTS_WORTH_THREADS};
 use crate::schedule::{Binding, Room, Schedule, Usage};
+use crate::stencil::flow::Step;
 
 /// What decides the size of a tile.
 pub(crate) struct Tiling {
@@ -51,7 +52,7 @@ pub(super) fn loops(schedule: &mut Schedule, arrangement: &Arrangement, nesting:
     let sizes = schedule.bind_blocks(nesting);
     let innermost = sizes[nesting - 1];
     let points = writer.domain.into_iter().fold(Expr::from(1), |points, size| points * size);
-    let has_while = |step: &crate::stencil::flow::Step| Part::any(&step.body, |part| part.is_loop());
+    let has_while = |step: &Step| Part::any(&step.body, |part| part.is_loop());
     let blocks = Blocks {
         ranges: writer.domain.map(|size| [0.into(), size.into()]).into(),
         sizes: sizes.into_iter().map(|sizes| sizes.map(Expr::from).into()).collect(),
@@ -73,7 +74,7 @@ pub(super) fn loops(schedule: &mut Schedule, arrangement: &Arrangement, nesting:
 
 fn tiling(arrangement: &Arrangement) -> Tiling {
     let Arrangement { stages, flow, homes, passes, halos } = arrangement;
-    let widest = halos.iter().flatten().copied().fold([[0; 2]; 2], hull);
+    let widest = halos.iter().flatten().copied().fold(NO_EXTENT, hull);
     let (mut kept, mut revisits_levels) = ([0; 2], false);
     for var in stages.plan.var_ids() {
         let storage = &stages.plan.vars[var.0];
@@ -107,7 +108,7 @@ impl Tiler<'_> {
         let halo = |step: usize| halos.as_ref().expect("the stencil is tiled")[step];
         let reaches =
             in_tile().flat_map(|(var, _)| flow.touches(var)).map(|(step, touch)| moved(halo(step), touch.offsets));
-        let [[west, east], [south, north]]: Extent = reaches.fold([[0; 2]; 2], hull);
+        let [[west, east], [south, north]]: Extent = reaches.fold(NO_EXTENT, hull);
         let west = (west + ALIGNED - 1) / ALIGNED * ALIGNED;
         let row = (Expr::from(size[0]) + (west + east)).div_ceil(ALIGNED.into()) * ALIGNED;
         let row = Expr::from(schedule.bind(Binding::Derived(row)));
@@ -159,9 +160,9 @@ impl Tiler<'_> {
             let mut row = self.writer.row(schedule, nest, columns);
             if nest.shape.fits_lanes && self.is_main(nest) && row.body.len() <= LONGEST_HINTED {
                 let streamed = self.streamed(schedule, nest, &row);
-                let (mut prefetched, used) =
-                    (self.prefetched(pass, at, &streamed), Usage::of(&row.body, &schedule.plan));
-                prefetched.retain(|(var, _)| used.arrays.contains(var));
+                let arrays = Usage::of(&row.body, &schedule.plan).arrays.into_iter();
+                let cached = arrays.filter(|&var| streamed.iter().all(|&(other, _)| other != var));
+                let prefetched = self.prefetched(pass, at, cached);
                 row.mode = Mode::Lanes(Hints { streamed, prefetched });
             }
             let rows = Stmt::counted(self.writer.point[1], rows, Mode::Sequential, vec![Stmt::Loop(Box::new(row))]);
@@ -196,16 +197,15 @@ impl Tiler<'_> {
             .collect()
     }
 
-    /// For each field that this nest is the first to touch, the row that it will be the first to touch next.
-    fn prefetched(&self, pass: &Pass, at: usize, streamed: &[(VarId, Expr)]) -> Vec<(VarId, Expr)> {
+    /// For each field among `arrays` that this nest is the first to touch, the row that it will be the first to touch next.
+    fn prefetched(&self, pass: &Pass, at: usize, arrays: impl Iterator<Item = VarId>) -> Vec<(VarId, Expr)> {
         let Arrangement { stages, flow, homes, .. } = self.writer.arrangement;
         let direction = if pass.order == Order::Backward { -1 } else { 1 };
-        let fields = stages.plan.var_ids().filter(|&var| {
-            homes[var.0] == Home::Memory && flow.is_regular[var.0] && streamed.iter().all(|&(other, _)| other != var)
-        });
+        let fields = arrays.filter(|var| homes[var.0] == Home::Memory && flow.is_regular[var.0]);
         let ahead = fields.filter_map(|var| {
-            let touches_in =
-                |nest: &Nest| flow.touches(var).filter(|(step, _)| nest.steps.contains(step)).collect::<Vec<_>>();
+            let touches_in = |nest: &Nest| {
+                flow.touches(var).filter(|(step, _)| nest.steps.binary_search(step).is_ok()).collect::<Vec<_>>()
+            };
             let is_first = pass.nests[..at].iter().all(|nest| !self.is_main(nest) || touches_in(nest).is_empty());
             let offsets = touches_in(&pass.nests[at]).into_iter().map(|(_, touch)| touch.offsets);
             let [_, j, k] = offsets.max_by_key(|&[_, j, k]| (k * direction, j)).filter(|_| is_first)?;

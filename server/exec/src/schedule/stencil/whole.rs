@@ -4,9 +4,8 @@ use haloscope_ir::{BinaryOp, Order};
 
 use super::Arrangement;
 use super::fuse::{Fusion, Nest, Pass};
-use super::homes::hull;
 use super::nests::Writer;
-use crate::plan::{Expr, Mode, Stmt};
+use crate::plan::{Expr, Mode, Stmt, hull};
 use crate::schedule::Schedule;
 use crate::schedule::threads::POINTS_WORTH_THREADS;
 

@@ -3,7 +3,7 @@
 use haloscope_ir::exact::Expr;
 use haloscope_ir::{BinaryOp, DType, Scalar};
 
-use crate::exact::value::Value;
+use crate::exact::value::{Extent, Value};
 use crate::exact::{Done, Lowering};
 use crate::syntax::{self, Argument, Category, ExprKind};
 
@@ -71,7 +71,7 @@ impl<'p> Lowering<'p> {
             _ => self.sorted(["array", "dim", "kind"], arguments)?,
         };
         let (array, dtype) = (self.required(array)?, self.of_kind(Category::Integer, kind)?);
-        let answer = |(at, extent): (usize, crate::exact::value::Extent)| {
+        let answer = |(at, extent): (usize, Extent)| {
             let count = self.clamped(&extent.count);
             let lower = match &array {
                 Value::View(view) if view.is_whole => view.origin[at].clone(),
@@ -79,13 +79,8 @@ impl<'p> Lowering<'p> {
             };
             let has_elements = extent.count.clone().binary(BinaryOp::Greater, 0);
             match name {
-                "lbound" | "ubound" if lower.as_integer() == Some(1) => {
-                    if name == "lbound" {
-                        lower
-                    } else {
-                        count
-                    }
-                }
+                "lbound" if lower.as_integer() == Some(1) => lower,
+                "ubound" if lower.as_integer() == Some(1) => count,
                 "lbound" => has_elements.select(lower, 1.into()),
                 "ubound" => has_elements.select(lower + extent.count - 1, 0.into()),
                 _ => count,

@@ -1,7 +1,7 @@
 //! The functions that fold an array, or one dimension of it, into one value.
 
 use haloscope_ir::exact::Expr;
-use haloscope_ir::{BinaryOp, DType, Intrinsic, Scalar, UnaryOp};
+use haloscope_ir::{BinaryOp, DType, Intrinsic, UnaryOp};
 
 use super::inquiry::largest;
 use crate::exact::value::{Extent, Value};
@@ -111,9 +111,8 @@ impl<'p> Lowering<'p> {
         };
         // The extreme of no float is the largest finite one, but that of infinities is infinite.
         let has_own_start = dtype.is_float() && matches!(op, BinaryOp::Min | BinaryOp::Max);
-        let infinity =
-            Expr::constant(Scalar::Float(if op == BinaryOp::Min { f64::INFINITY } else { f64::NEG_INFINITY }), dtype);
-        let result = self.holding("", if has_own_start { infinity } else { of_none.clone() });
+        let start = if has_own_start { Expr::constant(op.identity(dtype), dtype) } else { of_none.clone() };
+        let result = self.holding("", start);
         self.each_folded(folded, |lowering, element, _| {
             let next = lowering.read(result).binary(op, element);
             lowering.set(result, next);

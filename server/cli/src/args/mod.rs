@@ -1,11 +1,16 @@
 //! The command line.
 
-use std::path::PathBuf;
+mod run;
 
-use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use haloscope_exec::{Blocks, Executor};
-use haloscope_ide::{KernelLink, Overrides};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use haloscope_ide::{KernelLink, Overrides, is_word_part};
 use serde::{Deserialize, Serialize};
+
+pub use run::{Origin, RunArgs};
+
+use crate::output;
 
 /// Halos, access kinds and errors of stencil code, in the editor and in CI.
 #[derive(Parser)]
@@ -38,6 +43,7 @@ pub enum Command {
     },
     /// Explain a rule, or list them all
     Explain {
+        /// A rule's name, as a finding gives it in brackets
         rule: Option<String>,
         #[arg(long, value_enum, default_value_t)]
         format: Format,
@@ -57,6 +63,19 @@ pub enum Command {
     /// The child process of `run`. Its input is no public interface
     #[command(hide = true)]
     Worker,
+}
+
+impl Command {
+    pub fn shared(&self) -> Option<&Shared> {
+        match self {
+            Command::Check(args) => Some(&args.shared),
+            Command::Inspect(args) => Some(&args.shared),
+            Command::Run(args) => Some(&args.shared),
+            Command::Stack(args) => Some(&args.shared),
+            Command::Layout(args) => Some(&args.shared),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -100,16 +119,21 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub fn overrides(&self) -> Overrides {
-        for missing in self.include.iter().filter(|folder| !folder.is_dir()) {
-            crate::output::warning(&format!("the import root {} is not a folder", missing.display()));
-        }
+    pub fn warn_of_slips(&self) {
+        self.include.iter().for_each(|folder| warn_of_missing_root(folder));
         for (name, value) in self.defines.iter().filter(|(_, value)| value == "true" || value == "false") {
-            crate::output::warning(&format!(
-                "`-D {name}={value}` gives a string; Python's booleans are True and False"
-            ));
+            output::warning(&format!("`-D {name}={value}` gives a string; Python's booleans are True and False"));
         }
+    }
+
+    pub fn overrides(&self) -> Overrides {
         Overrides { defines: self.defines.iter().cloned().collect(), include: self.include.clone() }
+    }
+}
+
+pub fn warn_of_missing_root(folder: &Path) {
+    if !folder.is_dir() {
+        output::warning(&format!("the import root {} is not a folder", folder.display()));
     }
 }
 
@@ -207,119 +231,14 @@ pub struct StackArgs {
     pub shared: Shared,
 }
 
-#[derive(Args, Clone, Default, Serialize, Deserialize)]
-pub struct RunArgs {
-    pub file: PathBuf,
-    /// The kernel, if the file has several
-    #[arg(long, value_name = "NAME")]
-    pub kernel: Option<String>,
-    /// The line of the kernel's `def`, if several share its name
-    #[arg(long, value_name = "N")]
-    pub line: Option<usize>,
-    /// auto, interp, cpu, opencl or cuda [default: auto, which is cpu if there is a C compiler]
-    #[arg(long)]
-    pub executor: Option<Executor>,
-    /// The number that `devices` gives a device of opencl or cuda, or a part of its name [default: the first GPU]
-    #[arg(long, value_name = "N|NAME")]
-    pub device: Option<String>,
-    /// The size of the domain [default: the largest that the given arrays allow]
-    #[arg(long, value_name = "I,J,K", value_parser = triple, allow_hyphen_values = true)]
-    pub domain: Option<[i64; 3]>,
-    /// Where the domain starts in every array, or in one [default: at each field's halo]
-    #[arg(long = "origin", value_name = "[NAME=]I,J,K", value_parser = origin, allow_hyphen_values = true)]
-    pub origins: Vec<Origin>,
-    /// A scalar's value, or a field's .npy file; floats that are left out are drawn from (0, 1)
-    #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = named)]
-    pub args: Vec<(String, String)>,
-    /// Write NAME.npy here for every written field
-    #[arg(long, value_name = "DIR")]
-    pub out: Option<PathBuf>,
-    /// Timed executions after the warm-up [default: 3]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
-    pub repeat: Option<u32>,
-    /// Threads of the cpu executor [default: OpenMP's]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1024))]
-    pub threads: Option<u32>,
-    /// The sizes of a block in I, J and K, and after each `/` those of a block inside it, as in 64,16/32,4
-    #[arg(long = "block", value_name = "SIZES", allow_hyphen_values = true)]
-    pub blocks: Vec<Blocks>,
-    /// Search for the fastest block sizes, and remember them for this kernel, domain and device
-    #[arg(long, conflicts_with = "blocks")]
-    pub autotune: bool,
-    /// How long that search may take [default: 2]
-    #[arg(long, value_name = "SECONDS", value_parser = non_negative, requires = "autotune")]
-    pub autotune_budget: Option<f64>,
-    /// The seed of generated data
-    #[arg(long, value_name = "N", default_value_t)]
-    pub seed: u64,
-    /// Stop the run after this long
-    #[arg(long, value_name = "SECONDS", value_parser = non_negative)]
-    pub timeout: Option<f64>,
-    /// Also run the interpreter, and compare
-    #[arg(long)]
-    pub verify: bool,
-    /// Add the middle level of each output to the JSON
-    #[arg(long)]
-    pub slices: bool,
-    /// Compare a field with a file after the run
-    #[arg(long = "expect", value_name = "NAME=FILE.npy", value_parser = named)]
-    pub expected: Vec<(String, String)>,
-    /// Relative tolerance [default: 1e-10 for float64, 1e-4 for float32]
-    #[arg(long, value_parser = non_negative)]
-    pub rtol: Option<f64>,
-    /// Absolute tolerance [default: as --rtol's]
-    #[arg(long, value_parser = non_negative)]
-    pub atol: Option<f64>,
-    /// Let NaN match NaN in comparisons
-    #[arg(long)]
-    pub equal_nan: bool,
-    /// Print the generated source, and run nothing
-    #[arg(long)]
-    pub emit: bool,
-    #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
-    #[command(flatten)]
-    pub shared: Shared,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub enum Origin {
-    All([i64; 3]),
-    Of(String, Vec<i64>),
+/// A bare name is 1, as it is for the preprocessor.
+fn define(text: &str) -> Result<(String, String), String> {
+    let is_name = !text.is_empty() && text.chars().all(is_word_part);
+    if is_name { Ok((text.to_owned(), "1".to_owned())) } else { named(text) }
 }
 
 fn named(text: &str) -> Result<(String, String), String> {
     let (name, value) =
         text.split_once('=').filter(|(name, _)| !name.trim().is_empty()).ok_or("expected a name, `=` and a value")?;
     Ok((name.trim().to_owned(), value.to_owned()))
-}
-
-/// A bare name is 1, as it is for the preprocessor.
-fn define(text: &str) -> Result<(String, String), String> {
-    let is_name = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '_');
-    if is_name { Ok((text.to_owned(), "1".to_owned())) } else { named(text) }
-}
-
-fn integers(text: &str) -> Result<Vec<i64>, String> {
-    let parse =
-        |part: &str| part.trim().parse::<i32>().map(i64::from).map_err(|_| format!("`{part}` is not a 32-bit integer"));
-    text.split(',').map(parse).collect()
-}
-
-fn triple(text: &str) -> Result<[i64; 3], String> {
-    integers(text)?.try_into().map_err(|_| "expected three integers, for I, J and K".to_owned())
-}
-
-fn origin(text: &str) -> Result<Origin, String> {
-    match named(text) {
-        Ok((name, value)) => Ok(Origin::Of(name, integers(&value)?)),
-        Err(_) => triple(text).map(Origin::All),
-    }
-}
-
-fn non_negative(text: &str) -> Result<f64, String> {
-    text.parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite() && *number >= 0.0)
-        .ok_or_else(|| "expected a number that is not negative".to_owned())
 }

@@ -1,8 +1,6 @@
 //! Fills the memory of a launch from files, given values and random numbers.
 
-use std::path::PathBuf;
-
-use haloscope_analysis::launch::{Given, Slot};
+use haloscope_analysis::launch::Slot;
 use haloscope_ir::{DType, Scalar, VarId};
 use indexmap::IndexMap;
 use rand::distr::Open01;
@@ -13,44 +11,14 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::Failure;
-use crate::array::{Array, Placement};
+use crate::array::Array;
 use crate::engine::Engine;
+use crate::input::Input;
 use crate::memory::Memory;
-use crate::npy::Npy;
-use crate::run::Options;
+use crate::npy::{Npy, unsigned_scalar};
+use crate::options::Options;
+use crate::placement::Placement;
 use crate::setup::Setup;
-
-/// The value of an argument.
-#[derive(Clone, Debug)]
-pub enum Input {
-    Scalar(Scalar),
-    File(PathBuf),
-}
-
-/// What a launch check needs to know of the arguments. Of an array's file, only the header is read.
-pub(crate) fn describe(inputs: &[(String, Input)]) -> Result<Vec<(String, Given)>, Failure> {
-    let given = |input: &Input| match input {
-        Input::Scalar(value) => Ok(Given::Scalar(*value)),
-        Input::File(path) => match Npy::open(path)? {
-            file if file.shape.is_empty() => file.scalar().map(Given::Scalar),
-            file => Ok(Given::Array { shape: file.shape.clone(), dtype: file.dtype() }),
-        },
-    };
-    inputs.iter().map(|(name, input)| Ok((name.clone(), given(input)?))).collect()
-}
-
-impl Input {
-    /// Its type, if a kernel can have that, and its rank, if it is an array.
-    pub fn kind(&self) -> Option<(DType, Option<usize>)> {
-        match self {
-            Input::Scalar(value) => Some((value.natural_dtype(), None)),
-            Input::File(path) => {
-                let file = Npy::open(path).ok()?;
-                Some((DType::from_name(&file.dtype())?, Some(file.shape.len()).filter(|&rank| rank > 0)))
-            }
-        }
-    }
-}
 
 /// What the launch left out, and was drawn at random.
 #[derive(Debug, Default, Serialize)]
@@ -127,6 +95,10 @@ impl Inputs<'_> {
         match (self.given(var), array.dtype) {
             (Some(Input::File(path)), _) => Npy::open(path)?.read_into(array)?,
             (Some(Input::Scalar(value)), _) => array.placement.positions(true).for_each(|at| array.set(at, *value)),
+            (Some(Input::Unsigned(value)), dtype) => {
+                let value = unsigned_scalar(*value, dtype == DType::UInt64);
+                array.placement.positions(true).for_each(|at| array.set(at, value));
+            }
             (None, DType::Bool) => draw(array, || i8::from(random.random::<bool>())),
             (None, DType::Float32) => draw::<f32>(array, || random.sample(Open01)),
             (None, DType::Float64) => draw::<f64>(array, || random.sample(Open01)),
