@@ -4,6 +4,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from manual import ROOT
+
+CARGO_HOME = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
 
 RACE = """from gt4py.cartesian.gtscript import PARALLEL, Field, computation, interval
 
@@ -34,14 +37,39 @@ def binary() -> Path:
 
 
 @pytest.fixture
+def on_path(binary: Path, monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/haloscope").symlink_to(binary)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+
+
+@pytest.fixture(params=["stand-in", pytest.param("rustc", marks=pytest.mark.builds)])
+def builder(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
+    """A Cargo that installs into the test's folder, and shares only its downloads with the user's."""
+    home = tmp_path / "cargo"
+    home.mkdir()
+    for name in ("registry", "config.toml"):
+        if (CARGO_HOME / name).exists():
+            (home / name).symlink_to(CARGO_HOME / name)
+    monkeypatch.setenv("CARGO_HOME", str(home))
+    monkeypatch.delenv("CARGO_INSTALL_ROOT", raising=False)
+    monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
+    # The tests share their dependencies' builds, but a stand-in's must never meet real ones.
+    monkeypatch.setenv("CARGO_TARGET_DIR", str(tmp_path.parent / f"target-{request.param}"))
+    monkeypatch.setenv("CARGO_BUILD_BUILD_DIR", os.environ["CARGO_TARGET_DIR"])
+    if request.param == "stand-in":
+        monkeypatch.setenv("RUSTC_WRAPPER", str(Path(__file__).with_name("rustc_stand_in")))
+
+
+@pytest.fixture
 def repository(tmp_path: Path) -> Path:
     """A clone of haloscope, with the changes that are not yet committed."""
-    root, copy = Path(__file__).parents[2], tmp_path / "haloscope"
+    copy = tmp_path / "haloscope"
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    for name in subprocess.check_output(listing, cwd=root, text=True).split("\0"):
-        if (root / name).is_file():
+    for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
+        if (ROOT / name).is_file():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(root / name, copy / name)
+            shutil.copy(ROOT / name, copy / name)
     commit_all(copy)
     return copy
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from manual import block_with
 
 
 class Runner:
@@ -69,8 +70,15 @@ def test_flags_are_passed_on(runner, cached):
     assert runner.step("check", args="--no-such-flag", sarif_file="out.sarif").returncode == 2
 
 
-@pytest.mark.builds
-def test_the_program_is_built(runner):
+def test_the_manuals_workflow_is_valid_and_builds_and_checks(runner, builder):
+    # actionlint holds a step against the inputs of its action only where that is local.
+    workflow = block_with("runs-on", "docs/ci.md", "yaml").replace("OWNER/haloscope@COMMIT", "./")
+    (runner.action / ".git").mkdir()
+    (runner.action / ".github/workflows/haloscope.yml").write_text(workflow)
+    subprocess.run(["actionlint", ".github/workflows/haloscope.yml"], cwd=runner.action, check=True)
+    (runner.action / ".git").rmdir()
+
     built = runner.step("build")
     assert built.returncode == 0, built.stderr
-    assert "1 error, 2 warnings in 2 files" in runner.step("check").stdout
+    done = runner.step("check", **yaml.safe_load(workflow)["jobs"]["haloscope"]["steps"][-1]["with"])
+    assert done.returncode == 1 and "1 error, 2 warnings in 2 files" in done.stdout

@@ -1,6 +1,7 @@
 import subprocess
-from pathlib import Path
+
+from manual import ROOT
 
 
 def test_the_release_workflow_passes_actionlint():
-    subprocess.run(["actionlint", ".github/workflows/release.yml"], cwd=Path(__file__).parents[2], check=True)
+    subprocess.run(["actionlint", ".github/workflows/release.yml"], cwd=ROOT, check=True)

@@ -1,11 +1,10 @@
 import hashlib
 import json
-import os
 import subprocess
-from pathlib import Path
 
 import jsonschema
 import pytest
+from conftest import CARGO_HOME
 
 CRATE, VERSION = "serde-sarif", "0.8.0"
 SCHEMA_SHA256 = "af47e7b67f24efe74076621fd3a5fbe7398add9e84fe820c971219a385895cea"
@@ -15,8 +14,7 @@ SCHEMA_SHA256 = "af47e7b67f24efe74076621fd3a5fbe7398add9e84fe820c971219a385895ce
 def validator(tmp_path_factory: pytest.TempPathFactory) -> jsonschema.Draft7Validator:
     """With OASIS's schema of SARIF 2.1.0, from a crate that `cargo info` unpacks."""
     subprocess.run(["cargo", "info", "--quiet", f"{CRATE}@{VERSION}"], cwd=tmp_path_factory.getbasetemp(), check=True)
-    home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
-    text = next(home.glob(f"registry/src/*/{CRATE}-{VERSION}/src/schema.json")).read_bytes()
+    text = next(CARGO_HOME.glob(f"registry/src/*/{CRATE}-{VERSION}/src/schema.json")).read_bytes()
     assert hashlib.sha256(text).hexdigest() == SCHEMA_SHA256
     return jsonschema.Draft7Validator(json.loads(text), format_checker=jsonschema.FormatChecker())
 

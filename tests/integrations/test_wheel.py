@@ -4,9 +4,8 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from manual import ROOT
 
 
 def test_pip_builds_a_wheel_that_works_outside_the_checkout(binary, tmp_path):

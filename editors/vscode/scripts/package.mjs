@@ -19,10 +19,9 @@ await rm("server", { recursive: true, force: true });
 try {
   await copyFile("../../LICENSE", "LICENSE");
   if (values.server) {
-    const bundled = target.startsWith("win32") ? "server/haloscope.exe" : "server/haloscope";
     await mkdir("server");
-    await copyFile(asTyped(values.server), bundled);
-    await chmod(bundled, 0o755);
+    await copyFile(asTyped(values.server), "server/haloscope");
+    await chmod("server/haloscope", 0o755);
   }
   await createVSIX({
     packagePath: values.out ? asTyped(values.out) : "haloscope.vsix",

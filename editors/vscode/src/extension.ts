@@ -1,7 +1,7 @@
 // Builds the parts, and binds the commands to them.
 
 import * as vscode from "vscode";
-import { messageOf, withoutLinks } from "./errors";
+import { showError } from "./errors";
 import { kernelAtCursor, selection } from "./kernels/find";
 import { KernelView } from "./kernels/view";
 import { Choices } from "./launch/choices";
@@ -57,9 +57,7 @@ export function activate(context: vscode.ExtensionContext): void {
     command("showLog", () => connection.log.show()),
     command("showMenu", () => status.showMenu()),
     command("reveal", reveal),
-    command("showRefusal", (reason: string) => {
-      void vscode.window.showErrorMessage(withoutLinks(`Nothing was changed: ${reason}`));
-    }),
+    command("showRefusal", (reason: string) => showError(`Nothing was changed: ${reason}`)),
     connection.onDidChangeStatus(() => kernels.refresh()),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration(PATH_SETTING)) void connection.restart();
@@ -79,7 +77,7 @@ function command(name: string, handler: (...args: never[]) => unknown): vscode.D
     try {
       await handler(...args);
     } catch (error) {
-      void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
+      showError(error);
     }
   });
 }

@@ -50,6 +50,15 @@ test("a Fortran array shows its halo in each dimension", async ({ code }) => {
   await code.screenshot("footprints-fortran");
 });
 
+test("a Fortran routine can be run from the palette", async ({ code, codeServer }) => {
+  const path = join(codeServer.workspace, "twice.f90");
+  await writeFile(path, "subroutine twice(x)\n  real, intent(inout) :: x(3)\n  x = 2 * x\nend subroutine\n");
+  await code.open("twice.f90");
+  await code.command("haloscope: Run Kernel");
+  await expect((await code.panel("run")).getByRole("region", { name: "Median time" })).toContainText(/\d [µm]s/);
+  await rm(path);
+});
+
 test("markup in a source stays text in a panel", async ({ code, codeServer }) => {
   const source = 'subroutine odd(x)\n  real, intent(out) :: x(len("<b>bold</b>"))\n  x = 0\nend subroutine\n';
   const path = join(codeServer.workspace, "odd.f90");

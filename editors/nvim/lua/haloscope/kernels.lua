@@ -18,12 +18,6 @@ function M.is_named(kernel, name)
   return kernel.name == (kernel.language == 'fortran' and name:lower() or name)
 end
 
----@param kernel haloscope.Kernel
----@return lsp.Position
-function M.first_line(kernel)
-  return { line = kernel.line - 1, character = 0 }
-end
-
 --- For completion, which cannot wait for a callback.
 ---@param source haloscope.Source
 ---@return haloscope.Kernel[]

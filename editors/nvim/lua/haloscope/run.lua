@@ -11,13 +11,11 @@ local M = {}
 
 local KIND = 'source.run.haloscope'
 
---- The server offers one for each executor, anywhere in a kernel.
+--- The server offers a run anywhere in a kernel, so its actions tell which one a position is in.
 ---@param actions? lsp.CodeAction[]
----@return haloscope.Launch[]
-local function launches_of(actions)
-  return vim.tbl_map(function(action)
-    return action.command.arguments[1]
-  end, server.without_nulls(actions) or {})
+---@return haloscope.Launch?
+local function launch_in(actions)
+  return vim.tbl_get(server.without_nulls(actions) or {}, 1, 'command', 'arguments', 1)
 end
 
 --- The server sums up each run in a message, which would repeat the window and ask for a key press.
@@ -65,7 +63,7 @@ function M.execute(source, words)
     return choose()
   end
   server.ask(source.client, server.code_actions(source, KIND, source.cursor), function(actions)
-    local at_cursor = launches_of(actions)[1]
+    local at_cursor = launch_in(actions)
     if at_cursor then
       start(at_cursor.kernel, at_cursor.line)
     else
@@ -75,21 +73,12 @@ function M.execute(source, words)
 end
 
 ---@param source haloscope.Source
----@param position lsp.Position
----@return haloscope.Launch[]
-local function launches_now(source, position)
-  return launches_of(server.ask_now(source.client, server.code_actions(source, KIND, position)))
-end
-
----@param source haloscope.Source
 ---@return string[]
 local function executors(source)
   local names = { 'auto' }
-  local kernel = kernels.list_now(source)[1]
-  -- The end of the line, as an indented kernel starts after the line does.
-  local inside = kernel and { line = kernel.line - 1, character = 2 ^ 30 }
-  for _, launch in ipairs(inside and launches_now(source, inside) or {}) do
-    names[#names + 1] = launch.executor
+  local devices = server.ask_now(source.client, server.command('haloscope.devices'))
+  for _, executor in ipairs(devices and devices.executors or {}) do
+    names[#names + 1] = executor.available and executor.name or nil
   end
   return names
 end
@@ -98,7 +87,10 @@ end
 ---@param name? string By default the kernel at the cursor, or else all.
 ---@return string[]
 local function parameters(source, name)
-  name = name or vim.tbl_get(launches_now(source, source.cursor), 1, 'kernel')
+  if not name then
+    local at_cursor = launch_in(server.ask_now(source.client, server.code_actions(source, KIND, source.cursor)))
+    name = at_cursor and at_cursor.kernel
+  end
   local starts = {}
   for _, kernel in ipairs(kernels.list_now(source)) do
     if not name or kernels.is_named(kernel, name) then

@@ -30,7 +30,7 @@ function M.without_nulls(value)
 end
 
 ---@param name string
----@param argument table
+---@param argument? table
 ---@return haloscope.Request
 function M.command(name, argument)
   return { method = 'workspace/executeCommand', params = { command = name, arguments = { argument } } }

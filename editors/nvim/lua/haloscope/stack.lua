@@ -73,7 +73,8 @@ function M.execute(source, words)
     return transform_at(source, source.cursor, 'nothing to move here; see :help :Haloscope-stack')
   end
   kernels.choose(source, words[1], function(driver)
-    transform_at(source, kernels.first_line(driver), ('nothing to move under `%s`'):format(driver.name))
+    local first_line = { line = driver.line - 1, character = 0 }
+    transform_at(source, first_line, ('nothing to move under `%s`'):format(driver.name))
   end)
 end
 

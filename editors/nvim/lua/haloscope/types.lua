@@ -55,7 +55,7 @@
 ---@field seed integer
 ---@field generated { fields: string[], scalars: table<string, number> }
 ---@field outputs table<string, { min?: number, max?: number, mean?: number, nan: integer }>
----@field comparisons? haloscope.Comparison[]
+---@field comparisons haloscope.Comparison[]
 
 ---@class haloscope.Comparison
 ---@field field string

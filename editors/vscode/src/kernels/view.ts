@@ -39,7 +39,7 @@ export class KernelView implements vscode.TreeDataProvider<Node>, vscode.Disposa
     if (node) return "kernels" in node ? node.kernels : [];
     try {
       const files = byFile(await this.server.workspaceKernels());
-      this.view.message = files.length === 0 ? "This workspace has no GTScript stencil and no Fortran kernel." : "";
+      this.view.message = files.length === 0 ? "This workspace has no kernel." : "";
       return files;
     } catch (error) {
       this.view.message = messageOf(error);
@@ -80,7 +80,7 @@ function kernelItem({ uri, name, line, language }: ListedKernel): vscode.TreeIte
   item.description = languageName(language);
   item.tooltip = `${vscode.workspace.asRelativePath(uri)}:${line}`;
   item.iconPath = new vscode.ThemeIcon("symbol-function");
-  item.contextValue = `kernel.${language}`;
+  item.contextValue = "kernel";
   item.command = { title: "Go to Kernel", command: "haloscope.reveal", arguments: [uri, line] };
   return item;
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import { messageOf, withoutLinks } from "../errors";
+import { showError } from "../errors";
 import { reveal } from "../reveal";
 import type { Page, PanelMessage } from "../shared/messages";
 
@@ -57,7 +57,7 @@ export class Panel<P extends Page> implements vscode.Disposable {
     );
     view.webview.html = shell(view.webview, assets);
     view.webview.onDidReceiveMessage((message: PanelMessage) => {
-      this.receive(message).catch((error: unknown) => vscode.window.showErrorMessage(withoutLinks(messageOf(error))));
+      this.receive(message).catch(showError);
     });
     view.onDidDispose(() => {
       this.view = this.shown = undefined;

@@ -81,9 +81,6 @@ export class Server {
 
   async workspaceKernels(): Promise<ListedKernel[]> {
     const client = await this.connection.client();
-    if (!client.initializeResult?.capabilities.workspaceSymbolProvider) {
-      throw new Error("This version of the haloscope server does not list kernels.");
-    }
     const symbols = await client.sendRequest(WorkspaceSymbolRequest.type, { query: "" });
     return (symbols ?? []).map(({ name, location, containerName }) => ({
       uri: vscode.Uri.parse(location.uri),

@@ -102,6 +102,6 @@ export interface RunReport {
   generated: { fields: string[]; scalars: Record<string, number> };
   built_at: Place | null;
   outputs: Record<string, Output>;
-  comparisons?: Comparison[];
+  comparisons: Comparison[];
   diagnostics: Finding[];
 }

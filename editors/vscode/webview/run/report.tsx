@@ -6,7 +6,7 @@ import { Findings } from "./findings";
 import { HeatMap } from "./heat-map";
 
 export function Report({ report }: { report: RunReport }) {
-  const { comparisons = [], gb_per_s, bandwidth_share } = report;
+  const { comparisons, gb_per_s, bandwidth_share } = report;
   const share = bandwidth_share === null ? "" : `${(100 * bandwidth_share).toFixed(0)}% of a plain copy, `;
   return (
     <>

@@ -41,14 +41,6 @@ T['completes flags and their values'] = function()
   editor.expect_completion('Haloscope run --arg ', { 'gain=', 'out=' })
 end
 
-T['completes executors where the kernel is indented'] = function()
-  local imports, kernels = projects.GTSCRIPT['stencils.py']:match('^(.-)(\ndef .*)')
-  editor.write(projects.GTSCRIPT)
-  editor.write({ ['stencils.py'] = imports .. 'def build():' .. kernels:gsub('\n', '\n    ') })
-  editor.open('stencils.py')
-  editor.expect_completion('Haloscope run --executor i', { 'interp' })
-end
-
 T['explains bad usage'] = function()
   editor.write(projects.GTSCRIPT)
   editor.open('stencils.py')

@@ -1,16 +1,14 @@
 local editor = require('support.editor')
 local expect = require('support.expect')
+local manual = require('support.manual')
 
 local T = {}
 
-local HELP = vim.api.nvim_get_runtime_file('doc/haloscope.txt', false)[1]
-local TEXT = table.concat(vim.fn.readfile(HELP), '\n')
-
 -- Plugin managers make tags only at the top of a repository, so ours are committed.
 T['the tags are current; if not, run :helptags editors/nvim/doc'] = function()
-  editor.write({ ['doc/haloscope.txt'] = TEXT })
+  editor.write({ ['doc/haloscope.txt'] = manual.HELP })
   vim.cmd('helptags doc')
-  expect.equal(vim.fn.readfile(vim.fs.dirname(HELP) .. '/tags'), vim.fn.readfile('doc/tags'))
+  expect.equal(vim.fn.readfile(manual.REPOSITORY .. '/editors/nvim/doc/tags'), vim.fn.readfile('doc/tags'))
 end
 
 T['every subcommand has its section'] = function()
@@ -24,18 +22,26 @@ end
 
 T['every flag is described'] = function()
   for _, flag in ipairs(require('haloscope.flags').NAMES) do
-    expect.contains(TEXT, '`' .. flag)
+    expect.contains(manual.HELP, '`' .. flag)
   end
 end
 
 T['every link leads to a tag'] = function()
   local links = 0
-  for tag in TEXT:gmatch('|([^%s|]+)|') do
+  for tag in manual.HELP:gmatch('|([^%s|]+)|') do
     links = links + 1
     vim.cmd.help(tag)
     expect.contains(vim.api.nvim_get_current_line(), '*' .. tag .. '*')
   end
   assert(links > 0)
+end
+
+T['every example of a command runs a kernel'] = function()
+  editor.open(manual.REPOSITORY .. '/examples/diffusion/stencils.py')
+  for _, example in ipairs(manual.help_examples('vim')) do
+    vim.cmd(example)
+    editor.float_with('ms median')
+  end
 end
 
 return T

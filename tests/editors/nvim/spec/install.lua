@@ -1,13 +1,11 @@
--- The lines of editors/README.md, in a Neovim that has nothing else.
+-- The setups of editors/README.md and of the help, in a Neovim that has nothing else.
 
 local editor = require('support.editor')
 local expect = require('support.expect')
+local manual = require('support.manual')
 local projects = require('support.projects')
 
 local T = {}
-
-local REPOSITORY = vim.fn.fnamemodify(vim.api.nvim_get_runtime_file('lsp/haloscope.lua', false)[1], ':h:h:h:h')
-local README = table.concat(vim.fn.readfile(REPOSITORY .. '/editors/README.md'), '\n')
 
 local PROBE = [[
 vim.cmd.edit('stencils.py')
@@ -17,17 +15,6 @@ end)
 vim.cmd.help('haloscope')
 io.stdout:write(vim.json.encode({ is_served, vim.fn.exists(':Haloscope'), vim.fn.expand('%:t') }))
 ]]
-
----@param part string
----@return string
-local function example_with(part)
-  for example in README:gmatch('```lua\n(.-)```') do
-    if example:find(part, 1, true) then
-      return example
-    end
-  end
-  error('no example has ' .. part)
-end
 
 ---@param command string[]
 ---@return string output
@@ -46,7 +33,19 @@ local function expect_installed(configuration)
 end
 
 T['from a checkout'] = function()
-  expect_installed(vim.fn.substitute(example_with('/path/to'), '/path/to/haloscope', REPOSITORY, ''))
+  expect_installed(vim.fn.substitute(manual.setup_with('/path/to'), '/path/to/haloscope', manual.REPOSITORY, ''))
+end
+
+T['as the help says'] = function()
+  local examples = table.concat(manual.help_examples('lua'), '\n')
+  local runtimepath = ('vim.opt.runtimepath:append(%q)\n'):format(manual.REPOSITORY .. '/editors/nvim')
+  expect_installed(runtimepath .. vim.fn.substitute(examples, '/path/to/haloscope', vim.fn.exepath('haloscope'), ''))
+end
+
+-- lazy.nvim is in no registry. It turns Neovim's loading of plugins off, and calls `config` with the clone's folder.
+T['by an entry for lazy.nvim'] = function()
+  local call = 'vim.o.loadplugins = false\nlocal entry = %s\nentry.config({ dir = %q })'
+  expect_installed(call:format(manual.setup_with('plugin.dir'), manual.REPOSITORY))
 end
 
 if vim.pack then
@@ -54,22 +53,12 @@ if vim.pack then
     -- A repository of the plugin as it is now, committed or not.
     local origin = vim.fn.tempname()
     vim.fn.mkdir(origin .. '/editors', 'p')
-    output_of({ 'cp', '-R', REPOSITORY .. '/editors/nvim', origin .. '/editors' })
-    output_of({ 'git', '-C', origin, 'init' })
-    output_of({ 'git', '-C', origin, 'add', '.' })
-    output_of({
-      'git',
-      '-C',
-      origin,
-      '-c',
-      'user.name=Test',
-      '-c',
-      'user.email=test@example.org',
-      'commit',
-      '-m',
-      'Add',
-    })
-    local example = vim.fn.substitute(example_with('vim.pack'), 'URL', 'file://' .. origin, '')
+    output_of({ 'cp', '-R', manual.REPOSITORY .. '/editors/nvim', origin .. '/editors' })
+    local git = { 'git', '-C', origin, '-c', 'user.name=Test', '-c', 'user.email=test@example.invalid' }
+    for _, arguments in ipairs({ { 'init' }, { 'add', '.' }, { 'commit', '-m', 'Add' } }) do
+      output_of(vim.list_extend(vim.list_slice(git), arguments))
+    end
+    local example = vim.fn.substitute(manual.setup_with('vim.pack'), 'URL', 'file://' .. origin, '')
     expect_installed('vim.fn.confirm = function() return 1 end\n' .. example)
   end
 end

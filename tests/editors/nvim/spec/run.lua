@@ -134,8 +134,6 @@ T['shows comparisons'] = function()
   expect.contains(page(), 'matches  out against interp: largest error 0')
   report.comparisons[1].mismatches, report.comparisons[1].max_abs_error = 3, 0.5
   expect.contains(page(), 'differs  out against interp: 3 of 16384 values, largest error 0.5')
-  report.comparisons = {}
-  expect.contains(page(), 'the server compared nothing')
 end
 
 T['closing the window cancels the run'] = function()

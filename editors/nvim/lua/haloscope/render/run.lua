@@ -35,9 +35,8 @@ local function comparison_row(comparison)
 end
 
 ---@param page haloscope.Page
----@param launch haloscope.Launch
 ---@param report haloscope.Report
-local function add_report(page, launch, report)
+local function add_report(page, report)
   page:add(('%s on %s (%s)'):format(report.kernel, report.executor, report.device), 'Title')
   local rows = { { 'domain', table.concat(report.domain, ' × ') .. (report.default_domain and ' (default)' or '') } }
   local generated = generated_names(report)
@@ -60,11 +59,7 @@ local function add_report(page, launch, report)
     local nan = output.nan > 0 and (', %d NaN'):format(output.nan) or nil
     rows[#rows + 1] = { 'output', text .. (nan or ''), group = nan and 'DiagnosticWarn' }
   end
-  local comparisons = report.comparisons or {}
-  vim.list_extend(rows, vim.tbl_map(comparison_row, comparisons))
-  if launch.verify and #comparisons == 0 then
-    rows[#rows + 1] = { 'verify', 'the server compared nothing', group = 'DiagnosticWarn' }
-  end
+  vim.list_extend(rows, vim.tbl_map(comparison_row, report.comparisons))
   page:add_table(rows)
 end
 
@@ -98,7 +93,7 @@ end
 function M.answer(launch, answer)
   local page = Page.new()
   if answer.median_ms then
-    add_report(page, launch, answer --[[@as haloscope.Report]])
+    add_report(page, answer --[[@as haloscope.Report]])
   else
     page = did_not_run(launch)
   end
