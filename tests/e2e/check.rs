@@ -66,6 +66,9 @@ fn bad_usage_names_the_cause() {
         ("check --select data-rcae", "did you mean `data-race`?"),
         ("check -D =1", "expected a name, `=` and a value"),
         ("inspect --kernel smoth", "did you mean `smooth`?"),
+        ("run .", "it is a folder; name a file in it"),
+        ("run k.py --domain 64,64", "as in 64,64,1, even if the kernel has fewer dimensions"),
+        ("run k.py --domain 64x64x20", "expected three integers"),
         ("explain nothing", "there is no rule `nothing`"),
     ] {
         let done = project.run(arguments);
@@ -75,6 +78,22 @@ fn bad_usage_names_the_cause() {
             done.stderr
         );
     }
+}
+
+#[test]
+fn an_import_root_that_is_no_folder_gets_one_warning() {
+    let project = Project::new("");
+    project.write("haloscope.toml", "include = ['configured', '.']");
+    let stderr = project.run("check . k.py -I given").stderr;
+    let warnings: Vec<_> = stderr.lines().map(|line| line.rsplit([' ', '/']).nth(4).unwrap()).collect();
+    assert_eq!(warnings, ["given", "configured"], "{stderr}");
+}
+
+#[test]
+fn inspect_says_how_to_complete_a_kernel() {
+    let project = Project::new(SHIFT);
+    assert!(project.run("inspect").stdout.contains("`-D NAME=VALUE`"));
+    assert!(!project.run("inspect -D n=1").stdout.contains("`-D NAME=VALUE`"));
 }
 
 #[test]

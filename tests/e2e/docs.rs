@@ -1,7 +1,7 @@
 //! The manual says what the binary does.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
@@ -60,24 +60,37 @@ fn the_page_of_rules_is_current() {
 }
 
 #[test]
-fn the_readme_shows_real_output() {
-    let readme = fs::read_to_string(repository().join("README.md")).unwrap();
-    let command = readme.lines().find_map(|line| line.strip_prefix("cargo run --release -- ")).unwrap();
-    let shown = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
-    let done = in_repository(&format!("haloscope {command}"));
-    assert!(done.status == 0 && done.stdout.contains(shown), "{}", done.stdout);
+fn the_examples_have_no_finding_but_the_array_to_move() {
     assert_eq!(in_repository("haloscope check examples --fail-on hint --ignore automatic-array").status, 0);
 }
 
-fn pages() -> Vec<(PathBuf, String)> {
-    let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let others = ["README.md", "editors/README.md", "editors/vscode/README.md"].map(|name| repository().join(name));
-    let paths = docs.filter(|path| path.extension().is_some_and(|own| own == "md")).chain(others);
-    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+/// Each with its path in the repository.
+fn pages() -> Vec<(String, String)> {
+    let names = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().file_name());
+    let docs = names.map(|name| format!("docs/{}", name.display())).filter(|path| path.ends_with(".md"));
+    let paths = docs.chain(["README.md", "editors/README.md", "editors/vscode/README.md"].map(str::to_owned));
+    paths.map(|path| (path.clone(), fs::read_to_string(repository().join(path)).unwrap())).collect()
 }
 
-fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    page.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+/// The language and the text of each fenced block.
+fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
+}
+
+fn code_spans(page: &str) -> impl Iterator<Item = &str> {
+    page.split("```").step_by(2).flat_map(|prose| prose.split('`').skip(1).step_by(2))
+}
+
+#[test]
+fn each_rule_has_no_example_or_one_with_its_fix() {
+    // Such pairs are what is run: commands by the first test here, and sources by its likes in `server/ide/tests`.
+    for rule in rules() {
+        let examples: Vec<_> = blocks(rule["explanation"].as_str().unwrap()).collect();
+        let count = |language| examples.iter().filter(|(own, _)| *own == language).count();
+        let counts = ["console", "python", "fortran", "yaml"].map(count);
+        assert!(counts.iter().all(|count| [0, 2].contains(count)), "{}", rule["rule"]);
+        assert_eq!(counts.iter().sum::<usize>(), examples.len(), "{}", rule["rule"]);
+    }
 }
 
 fn with_examples() -> Project {
@@ -95,45 +108,108 @@ fn with_examples() -> Project {
     project
 }
 
-#[test]
-fn every_command_in_the_manual_succeeds() {
-    // The scripts of CI run these, or the same with its own paths.
-    let run_elsewhere = ["cargo ", "pip ", "maturin ", "npm ", "code ", "tests/", "cd "];
-    let mut count = 0;
-    for (path, page) in pages() {
-        let project = with_examples();
-        for line in blocks(&page, "sh").into_iter().flat_map(str::lines) {
-            let Some(arguments) = line.strip_prefix("haloscope ") else {
-                assert!(run_elsewhere.iter().any(|start| line.starts_with(start)), "{path:?}: nothing runs `{line}`");
-                continue;
-            };
-            let done = project.run(arguments);
-            assert_eq!(done.status, 0, "{path:?}: {line}\n{}{}", done.stdout, done.stderr);
-            count += 1;
-        }
+/// By page and language, how many blocks another suite takes from the page and runs.
+const BLOCKS_RUN_ELSEWHERE: [(&str, &str, usize); 6] = [
+    // tests/integrations
+    ("docs/install.md", "sh", 2),
+    ("docs/ci.md", "yaml", 3),
+    ("editors/README.md", "toml", 1),
+    ("editors/README.md", "elisp", 1),
+    // tests/editors
+    ("editors/README.md", "lua", 3),
+    ("editors/vscode/README.md", "sh", 1),
+];
+
+/// A diagram, and the commands that compile the fuzzer and run it without end.
+const BLOCKS_NOT_RUN: [(&str, &str, usize); 2] = [("docs/architecture.md", "text", 1), ("docs/limits.md", "sh", 1)];
+
+/// `tests/integrations` runs the first, and `.ci/run` the second.
+const README_LINES_RUN_ELSEWHERE: [&str; 2] = ["cargo install --locked --path server/cli", "tests/run"];
+
+/// Gives the output of the last command.
+fn run_commands(project: &Project, path: &str, commands: &str) -> String {
+    let mut output = String::new();
+    for line in commands.lines().filter(|line| !(path == "README.md" && README_LINES_RUN_ELSEWHERE.contains(line))) {
+        let arguments = line.strip_prefix("haloscope ").unwrap_or_else(|| panic!("{path}: nothing runs `{line}`"));
+        let done = project.run(arguments);
+        assert_eq!(done.status, 0, "{path}: {line}\n{}{}", done.stdout, done.stderr);
+        output = done.stdout;
     }
-    assert!(count >= 12, "{count}");
+    output
+}
+
+fn assert_configuration_is_read(path: &str, text: &str) {
+    let project = Project::new("");
+    project.write("app/haloscope.toml", text);
+    project.write("app/k.py", "");
+    project.write("NDSL/ndsl/__init__.py", "");
+    let done = project.run("check app/k.py");
+    assert_eq!((done.status, done.stderr.as_str()), (0, ""), "{path}");
+}
+
+fn assert_baseline_is_written(shown: &str) {
+    let project = Project::new(
+        "def smooth(q: F, spare: float):\n    with computation(PARALLEL), interval(...):\n        q = q[1, 0, 0]\n",
+    );
+    assert_eq!(project.run("check --write-baseline base.json").status, 0);
+    let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap();
+    assert_eq!(parse(&project.read("base.json")), parse(shown));
 }
 
 #[test]
-fn every_configuration_and_baseline_in_the_manual_is_read() {
-    let mut count = 0;
-    for (path, page) in pages().into_iter().filter(|(path, _)| path.parent().unwrap().ends_with("docs")) {
-        let configurations = blocks(&page, "toml").into_iter().map(|text| ("haloscope.toml", text, ""));
-        let baselines = blocks(&page, "json").into_iter().filter(|text| text.contains("findings"));
-        for (name, text, flags) in
-            configurations.chain(baselines.map(|text| ("base.json", text, "--baseline base.json")))
-        {
-            let project = Project::new("");
-            project.write(&format!("app/{name}"), text);
-            project.write("app/k.py", "");
-            project.write("NDSL/__init__.py", "");
-            let done = Done::of(project.command(&format!("check k.py {flags}")).current_dir(project.path("app")));
-            assert_eq!(done.status, 0, "{path:?}: {}", done.stderr);
-            count += 1;
+fn every_block_in_the_manual_is_run() {
+    let mut left = BTreeMap::<_, usize>::new();
+    let listed: BTreeMap<_, _> = (BLOCKS_RUN_ELSEWHERE.iter().chain(&BLOCKS_NOT_RUN))
+        .map(|&(path, language, count)| ((path, language), count))
+        .collect();
+    let pages = pages();
+    for (path, page) in pages.iter().filter(|(path, _)| path != "docs/rules.md") {
+        assert!(!page.contains("~~~"), "{path}: fence blocks with backticks");
+        let (project, mut output) = (with_examples(), String::new());
+        for (language, text) in blocks(page) {
+            match language {
+                _ if listed.contains_key(&(path.as_str(), language)) => {
+                    *left.entry((path.as_str(), language)).or_default() += 1
+                }
+                "sh" => output = run_commands(&project, path, text),
+                "text" => assert!(output.contains(text), "{path}: the command before it prints\n{output}"),
+                "toml" => assert_configuration_is_read(path, text),
+                "json" if path == "docs/ci.md" => assert_baseline_is_written(text),
+                _ => panic!("{path}: nothing runs this block of {language}:\n{text}"),
+            }
         }
     }
-    assert!(count >= 3, "{count}");
+    assert_eq!(left, listed, "have the other suite run each new block, and then count it here");
+}
+
+#[test]
+fn every_flag_in_the_manual_exists_and_every_flag_is_in_the_manual() {
+    let flags = |text: &str| -> BTreeSet<String> {
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+        words.filter(|word| word.starts_with("--") && word.ends_with(char::is_alphabetic)).map(str::to_owned).collect()
+    };
+    let helps = ["check", "inspect", "run", "stack", "layout"]
+        .map(|command| in_repository(&format!("haloscope {command} --help")).stdout);
+    let mut real = flags(&helps.concat());
+    real.remove("--help");
+    // The other pages also give the flags of other programs.
+    let is_ours = |path: &str| path.starts_with("docs/") && path != "docs/measurements.md";
+    let mut documented = BTreeSet::new();
+    for (_, page) in pages().iter().filter(|(path, _)| is_ours(path)) {
+        let spans = code_spans(page).filter(|span| span.starts_with('-') || span.starts_with("haloscope "));
+        documented.extend(spans.flat_map(flags));
+    }
+    assert_eq!(documented, real);
+}
+
+#[test]
+fn every_path_in_the_manual_exists() {
+    let is_ours = |word: &&str| ["editors/", "grammars/", "server/", "tests/"].iter().any(|top| word.starts_with(top));
+    for (path, page) in pages() {
+        for named in code_spans(&page).filter_map(|span| span.split_whitespace().next()).filter(is_ours) {
+            assert!(repository().join(named).exists(), "{path}: {named}");
+        }
+    }
 }
 
 #[test]
@@ -143,12 +219,13 @@ fn every_link_in_the_manual_leads_somewhere() {
         Some(title.replace(|c: char| !c.is_alphanumeric() && c != '-' && c != '_', ""))
     };
     for (path, page) in pages() {
+        let path = repository().join(path);
         let prose = page.split('`').step_by(2).collect::<String>();
         let links =
             prose.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()).filter(|link| !link.contains("://"));
         for link in links {
             let (file, section) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { path.clone() } else { path.parent().unwrap_or(Path::new("")).join(file) };
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
             let has_section =
                 || fs::read_to_string(&target).unwrap().lines().filter_map(anchor).any(|own| own == section);
             assert!(target.exists() && (section.is_empty() || has_section()), "{path:?}: {link}");

@@ -83,6 +83,9 @@ impl FileStore {
 
     fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
         let metadata = fs::metadata(path)?;
+        if metadata.is_dir() {
+            return Err(io::Error::other("it is a folder; name a file in it"));
+        }
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
