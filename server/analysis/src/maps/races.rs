@@ -108,10 +108,10 @@ fn may_both_happen(write: &Use, other: &Use) -> bool {
 /// Whether two accesses can only meet in the same iteration of the loop at `depth`, given that they do in those outside it.
 fn is_pinned(pair: [&Use; 2], common: &[&CountedRange], depth: usize) -> bool {
     let [one, other] = pair.map(|own| own.subscripts.as_deref().unwrap_or_default());
-    let is_fixed = |part: &Expr| !matches!(part.kind, ExprKind::Counter(own) if common[..depth].iter().all(|outer| outer.counter != own));
+    let is_outer = |counter: VarId| common[..depth].iter().any(|outer| outer.counter == counter);
+    let moves = |part: &Expr| matches!(part.kind, ExprKind::Counter(counter) if !is_outer(counter));
     one.iter().zip(other).filter(|(one, other)| one == other).any(|(index, _)| {
-        let moving: Vec<_> =
-            Sum::of(index.clone()).terms.into_iter().filter(|(term, _)| term.any(&|part| !is_fixed(part))).collect();
+        let moving: Vec<_> = Sum::of(index.clone()).terms.into_iter().filter(|(term, _)| term.any(&moves)).collect();
         matches!(&moving[..], [(term, _)] if *term == Expr::counter(common[depth].counter))
     })
 }

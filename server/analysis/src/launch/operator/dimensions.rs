@@ -71,9 +71,12 @@ impl<'a> Checker<'a> {
 
     /// The argument for one end. `t` stands for `time`, and a dimension's own name for its maximum.
     fn argument(&self, dimension: &Arc<Dimension>, side: usize) -> Option<&'a Passed> {
-        let is_ring = |own: &&&Arc<Dimension>| matches!(&own.kind, DimensionKind::Stepping(parent) if parent.name == dimension.name);
+        let is_ring = |own: &Dimension| match &own.kind {
+            DimensionKind::Stepping(parent) => parent.name == dimension.name,
+            _ => false,
+        };
         let mut names: Vec<Name> = Vec::new();
-        for ring in self.uses.dimensions.iter().filter(is_ring) {
+        for ring in self.uses.dimensions.iter().filter(|own| is_ring(own)) {
             names.extend((side == 1).then(|| ring.name.clone()).into_iter().chain([ring.bound_names()[side].clone()]));
         }
         names.extend(

@@ -73,7 +73,7 @@ impl Lowering<'_, '_> {
         self.current_mut().bindings.insert(name.clone(), binding);
     }
 
-    /// Binds a value that may depend on the indices of loops, and that may be used after them if nothing else binds its name.
+    /// Binds a value that may depend on the indices of loops. It outlives them if nothing else binds its name.
     pub(super) fn bind_lasting(&mut self, name: &Name, value: Val, is_owner: bool, span: Span) {
         if self.depth == 0 || self.current().assignments.get(name).is_none_or(|own| own.whole > 1) {
             return self.bind(name, value, is_owner);

@@ -134,10 +134,11 @@ impl Lowering<'_, '_> {
     pub(super) fn tasklet(&mut self, header: &syntax::Expr, body: &[Stmt], span: Span) {
         let mut memlets = Vec::new();
         syntax::walk(body, &mut |statement| memlets.extend(self.memlet(statement)));
-        let is_foreign = matches!(&header.kind, syntax::ExprKind::Call(_, arguments) if arguments.iter().any(|own| self.text(&own.value.range).to_lowercase().contains("cpp")));
+        let options = if let syntax::ExprKind::Call(_, options) = &header.kind { &options[..] } else { &[] };
+        let names_cpp = options.iter().any(|own| self.text(&own.value.range).to_lowercase().contains("cpp"));
         let is_text =
             |statement: &Stmt| self.text(&statement.range).trim_start_matches(['r', 'f']).starts_with(['"', '\'']);
-        let is_foreign = is_foreign || body.iter().any(is_text) && body.len() == memlets.len() + 1;
+        let is_foreign = names_cpp || body.iter().any(is_text) && body.len() == memlets.len() + 1;
         if is_foreign {
             self.refuse(span, "a tasklet in C++ cannot be run");
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use haloscope_ir::operator::{Dimension, DimensionKind, Grid, Part};
 use haloscope_ir::{DType, Span};
 
+use super::attributes::dtype_object;
 use super::{count, dimension, dtype_or, free_symbol, real};
 use crate::devito::script::{Argument, Arguments, Interpreter, Object};
 
@@ -114,7 +115,7 @@ impl Interpreter<'_> {
             ),
             "time_dim" => dimension::object(&grid.time),
             "stepping_dim" => dimension::object(&grid.stepping),
-            "dtype" => super::function::dtype_object(grid.dtype),
+            "dtype" => dtype_object(grid.dtype),
             "subdomains" => subdomains()?,
             "interior" => self.item(&subdomains()?, &Object::text(name))?,
             _ => return None,

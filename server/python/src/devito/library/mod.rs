@@ -1,5 +1,6 @@
 //! What is known of Devito and SymPy. Their source is never read.
 
+mod attributes;
 mod derivative;
 mod dimension;
 mod equation;
@@ -36,7 +37,9 @@ const SYMPY_NAMES: &str = "\
 const MATHEMATICS: &str = "\
     Abs Heaviside Max Min Piecewise acos acosh asin asinh atan atan2 atanh cbrt ceiling cos cosh cot erf erfc exp floor \
     gamma ln log sign sin sinc sinh sqrt tan tanh";
-const SUBMODULES: &str = "basic builtins constant dense dimension equation finite_differences grid operations operator sparse symbolics types";
+const SUBMODULES: &str = "\
+    basic builtins constant dense dimension equation finite_differences grid operations operator sparse symbolics \
+    types";
 
 fn lists(names: &str, name: &str) -> bool {
     names.split_ascii_whitespace().any(|own| own == name)

@@ -102,7 +102,9 @@ impl<'p> Tree<'p> {
                     self.needs.below(&wide.iter().flat_map(|own| own.needs.iter().copied()).collect::<Vec<_>>());
                 let mut terms =
                     below.into_iter().flat_map(|need| &self.needs[need].arrays).flat_map(|array| array.terms());
-                let is_own = |part: &Term| matches!(part, Term::Counter(counter) if counter.span.file == self.driver().variants[0].header.span.file && range.contains(&counter.span.range().start));
+                let file = self.driver().variants[0].header.span.file;
+                let is_within = |span: Span| span.file == file && range.contains(&span.range().start);
+                let is_own = |part: &Term| matches!(part, Term::Counter(counter) if is_within(counter.span));
                 if problems.is_empty() && !terms.any(|term| term.any(&is_own)) {
                     allocations.retain(|own| !is_inside(own));
                     allocations.extend(wide);

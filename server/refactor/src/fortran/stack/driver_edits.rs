@@ -15,7 +15,7 @@ use super::size_text::{Writer, block};
 use super::slots::{DriverCall, Slot};
 use super::term::Term;
 use super::tree::Tree;
-use super::{ALIGNMENT, AllocationReport, Order, kernel_edits};
+use super::{ALIGNMENT, AllocationReport, Order, aligned, kernel_edits};
 use crate::fortran::Obstacle;
 use crate::fortran::editor::Editor;
 use crate::fortran::places::{Places, lifted, range_in};
@@ -193,11 +193,7 @@ impl<'p> Edits<'_, 'p> {
     fn address(&mut self, indices: Vec<String>) -> String {
         let loc = self.writer.names.intrinsic("loc");
         let Variables { memory, stack, .. } = &self.variables;
-        format!(
-            "{stack}%l = ({loc}({memory}(1, {})) + {})/{ALIGNMENT}*{ALIGNMENT}",
-            self.padded(indices),
-            ALIGNMENT - 1
-        )
+        format!("{stack}%l = {}", aligned(&format!("{loc}({memory}(1, {}))", self.padded(indices))))
     }
 
     fn take_slot(&mut self, indices: Vec<String>) -> Vec<String> {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::names::Names;
 use super::tree::Tree;
-use super::{ALIGNMENT, Order};
+use super::{Order, aligned};
 use crate::fortran::census::Call;
 use crate::fortran::editor::Editor;
 use crate::fortran::layout::Spelling;
@@ -161,8 +161,7 @@ fn edit_routine(
             (names.fresh(&format!("ip_{array}_{}", if is_hosts { "2" } else { "" })), names.intrinsic("sizeof"));
         declarations.push(format!("pointer({pointer}, {array})"));
         statements.push(format!("{pointer} = {copy}%l"));
-        statements
-            .push(format!("{copy}%l = {copy}%l + ({sizeof}({array}) + {})/{ALIGNMENT}*{ALIGNMENT}", ALIGNMENT - 1));
+        statements.push(format!("{copy}%l = {copy}%l + {}", aligned(&format!("{sizeof}({array})"))));
     }
     if !moved.is_empty() {
         let mut own = Spelling::of(scope);

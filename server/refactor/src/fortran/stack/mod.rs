@@ -58,6 +58,11 @@ NOT_TRANSFORMED = "not-transformed", Error
 /// In bytes: the most that any intrinsic type asks for.
 const ALIGNMENT: usize = 16;
 
+/// Fortran that rounds an address or a size up to the alignment.
+fn aligned(bytes: &str) -> String {
+    format!("({bytes} + {})/{ALIGNMENT}*{ALIGNMENT}", ALIGNMENT - 1)
+}
+
 /// The order of new statements that go to the same place.
 enum Order {
     Use,

@@ -3,7 +3,7 @@
 use haloscope_ir::Name;
 use indexmap::IndexMap;
 
-use super::ALIGNMENT;
+use super::aligned;
 use super::names::Names;
 use super::need::{Array, NeedId, Needs};
 use super::term::Term;
@@ -112,9 +112,10 @@ impl Writer<'_, '_> {
     fn bytes(&mut self, array: &Array) -> Computed {
         self.most(array.terms(), "istmax", |writer, counters| {
             let extents: Vec<_> = array.extents.iter().map(|extent| writer.term(extent, counters)).collect();
-            let [storage_size, product, max] = ["storage_size", "product", "max"].map(|name| writer.names.intrinsic(name));
+            let [storage_size, product, max] =
+                ["storage_size", "product", "max"].map(|name| writer.names.intrinsic(name));
             let (sample, extents) = (writer.term(&array.sample, counters), extents.join(", "));
-            format!("({storage_size}({sample})/8*{product}({max}(0_8, [integer(8) :: {extents}])) + {})/{ALIGNMENT}*{ALIGNMENT}", ALIGNMENT - 1)
+            aligned(&format!("{storage_size}({sample})/8*{product}({max}(0_8, [integer(8) :: {extents}]))"))
         })
     }
 
