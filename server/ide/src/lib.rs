@@ -49,6 +49,7 @@ pub use haloscope_layout::{
 pub use haloscope_python::dace::{Actual, Program};
 pub use haloscope_python::gtscript::Variant;
 pub use haloscope_refactor::{Change, FileEdit, TextEdit};
+pub use haloscope_source::words::is_word_part;
 pub use haloscope_source::{
     ConfigError, Environment, Overrides, SourceFile, Workspace, canonical, decode, edit_encoded, files_under,
 };

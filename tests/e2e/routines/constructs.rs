@@ -87,6 +87,13 @@ fn intrinsics_of_whole_arrays() {
 }
 
 #[test]
+fn deeply_nested_shifts_and_reshapes_do_not_double_their_subscripts() {
+    let shifts = format!("b = {}b{}", "cshift(".repeat(40), ", 1)".repeat(40));
+    let reshapes = format!("b = {}b{}", "reshape(transpose(".repeat(25), "), [n, m])".repeat(25));
+    agree_with_gfortran("", &[shifts, reshapes], [13, 7], &["interp".to_owned(), "cpu".to_owned()]);
+}
+
+#[test]
 fn constants_and_statement_functions() {
     agree(
         "integer, parameter :: wp = kind(1d0), radius = 2, counts(2) = [radius, radius + 1]

@@ -12,14 +12,24 @@ const MAX_REGIONS: usize = 24;
 
 /// Each loop, by its counter, with each array whose values none of its iterations takes in or hands on.
 pub(super) fn find(routine: &Routine, values: &[Option<Scalar>]) -> BTreeSet<(VarId, VarId)> {
-    let mut arrays = BTreeSet::new();
-    each_access(&routine.body, &mut |access, is_write| arrays.extend(is_write.then_some(access.array)));
+    let mut locals = BTreeSet::new();
+    // For each array, the outermost statements that touch it.
+    let mut touching = vec![Vec::<&Stmt>::new(); routine.vars.len()];
+    for statement in &routine.body {
+        each_access(std::slice::from_ref(statement), &mut |access, is_write| {
+            locals.extend(is_write.then_some(access.array));
+            let known = &mut touching[access.array.0];
+            if known.last().is_none_or(|&last| !std::ptr::eq(last, statement)) {
+                known.push(statement);
+            }
+        });
+    }
     for array in routine.visible_arrays() {
-        arrays.remove(&array);
+        locals.remove(&array);
     }
     let mut found = BTreeSet::new();
-    for array in arrays {
-        let owners = Coverage { array, values, ranges: Ranges::default() }.owners(&routine.body);
+    for array in locals {
+        let owners = Coverage { array, values, ranges: Ranges::default() }.owners(touching[array.0].iter().copied());
         found.extend(owners.into_iter().flatten().map(|counter| (counter, array)));
     }
     found
@@ -50,7 +60,7 @@ impl Coverage<'_> {
     }
 
     /// The loops whose iterations read only what they have written. `None` if some read is in no such loop.
-    fn owners(&mut self, body: &[Stmt]) -> Option<Vec<VarId>> {
+    fn owners<'s>(&mut self, body: impl IntoIterator<Item = &'s Stmt>) -> Option<Vec<VarId>> {
         let mut owners = Vec::new();
         for statement in body {
             if !self.is_touched(statement) {

@@ -9,7 +9,7 @@ use super::value::{Extent, Value};
 use super::{Done, Lowering};
 use crate::syntax::{self, Argument};
 
-/// A larger subscript is evaluated beforehand, as each dummy on the way to its memory repeats it.
+/// A larger subscript is evaluated beforehand, as each dummy or shift on the way to its memory repeats it.
 const MAX_SUBSCRIPT_WEIGHT: usize = 200;
 
 /// An array as one routine declares it.
@@ -128,6 +128,11 @@ impl<'p> Lowering<'p> {
         subscripts
     }
 
+    /// Keeps a subscript small enough to be repeated.
+    pub(super) fn light(&mut self, subscript: Expr) -> Expr {
+        if subscript.weight() > MAX_SUBSCRIPT_WEIGHT { self.fixed(subscript) } else { subscript }
+    }
+
     /// The element at positions that count from 0.
     pub(super) fn access(&mut self, view: &View, at: &[Expr]) -> Access {
         let (array, subscripts) = (&view.array, self.subscripts(view, at));
@@ -139,7 +144,8 @@ impl<'p> Lowering<'p> {
             }
             Memory::Sequence(inner, start) => {
                 let position = start.clone() + Bounds::position(&array.bounds, subscripts.iter().cloned());
-                Access { span: view.span, ..self.access(inner, &unravel(position, &inner.shape())) }
+                let at = unravel(self.light(position), &inner.shape());
+                Access { span: view.span, ..self.access(inner, &at) }
             }
             Memory::Alias(inner) => {
                 let at = subscripts.iter().zip(&array.bounds).map(|(own, bounds)| own.clone() - bounds.lower.clone());
@@ -200,7 +206,7 @@ impl<'p> Lowering<'p> {
                 }
                 index if index.rank() == 0 => {
                     let index = self.only(&index)?.wide();
-                    origin.push(if index.weight() > MAX_SUBSCRIPT_WEIGHT { self.fixed(index) } else { index });
+                    origin.push(self.light(index));
                 }
                 vector => {
                     let (extent, indices) = (vector.shape().remove(0), Some(Box::new(self.copy_of(&vector)?)));

@@ -17,6 +17,7 @@ pub use sum::Sum;
 pub use uses::{CountedRange, Frame, Use, UseKind};
 pub use walk::{each_access, each_expression, each_statement, escapes, set_scalars};
 
+use crate::allowance::checkpoint;
 use crate::{BinaryOp, DType, Intrinsic, Label, Name, Scalar, Span, UnaryOp, VarId};
 
 #[derive(Clone, Debug)]
@@ -148,10 +149,18 @@ pub enum Mode {
 }
 
 /// The operands of an operator have one type. Integers wrap, and divide towards zero; to divide by zero gives 0.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Expr {
     pub dtype: DType,
     pub kind: ExprKind,
+}
+
+/// An operation that repeats an operand doubles an expression wherever it is nested, and all of that is copying.
+impl Clone for Expr {
+    fn clone(&self) -> Expr {
+        checkpoint();
+        Expr { dtype: self.dtype, kind: self.kind.clone() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -57,7 +57,8 @@ impl<'p> Lowering<'p> {
             return self.refuse("`RESHAPE` takes arrays");
         }
         Ok(Value::computed(source.dtype(), shape.clone(), move |lowering, at| {
-            lowering.element(&source, &unravel(ravel(at, &shape), &source.shape()))
+            let position = lowering.light(ravel(at, &shape));
+            lowering.element(&source, &unravel(position, &source.shape()))
         }))
     }
 
@@ -82,7 +83,7 @@ impl<'p> Lowering<'p> {
             shift
         };
         Ok(Value::computed(dtype, array.shape(), move |lowering, at| {
-            let (mut at, moved) = (at.to_vec(), at[dimension].clone() + shift.clone());
+            let (mut at, moved) = (at.to_vec(), lowering.light(at[dimension].clone() + shift.clone()));
             let is_above = moved.clone().binary(BinaryOp::GreaterEqual, 0);
             let is_below = moved.clone().binary(BinaryOp::Less, count.clone());
             if is_circular {
