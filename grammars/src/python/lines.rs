@@ -53,7 +53,8 @@ pub(super) fn scan(text: &[u8]) -> Result<Scan, String> {
             return Err(format!("it has more than {MAX_ERRORS} syntax errors"));
         }
     }
-    if scanner.out.mask.iter().filter(|byte| !byte.is_ascii_whitespace()).count() > MAX_CODE_BYTES {
+    let code_bytes = || scanner.out.mask.iter().filter(|byte| !byte.is_ascii_whitespace()).count();
+    if text.len() > MAX_CODE_BYTES && code_bytes() > MAX_CODE_BYTES {
         return Err(format!(
             "it has more than {} MiB of code, besides blanks, comments and strings",
             MAX_CODE_BYTES >> 20
@@ -131,6 +132,8 @@ impl Scanner<'_> {
                 b'"' | b'\'' => next = self.string(at),
                 b'(' | b'[' | b'{' => open.push(at),
                 b')' | b']' | b'}' => self.close(open.pop(), at),
+                b' ' => next += self.text[next..].iter().take_while(|&&own| own == b' ').count(),
+                _ if byte.is_ascii_alphabetic() => next = at + first_word(&self.text[at..]).len(),
                 _ => {}
             }
             if open.len() > MAX_BRACKETS {

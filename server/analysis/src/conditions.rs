@@ -13,6 +13,8 @@ use crate::effects::{Effects, Touch};
 
 /// The most assignments of values that one question may try.
 const MAX_STEPS: usize = 2_000;
+/// A value that comes from more writes than this stays in doubt.
+const MAX_TRACED_WRITES: usize = 1_000;
 
 enum Formula {
     Constant(bool),
@@ -239,7 +241,7 @@ impl Question<'_, '_> {
                 ExprKind::Unary(op, _) => write!(key, "{op:?};"),
                 ExprKind::Binary(op, ..) => write!(key, "{op:?};"),
                 ExprKind::Intrinsic(function, _) => write!(key, "{function:?};"),
-                ExprKind::Unknown { name, .. } => write!(key, "{name};"),
+                ExprKind::Unknown(unknown) => write!(key, "{};", unknown.name),
                 ExprKind::Level | ExprKind::Select(_) | ExprKind::Cast { .. } => write!(key, "{:?};", part.dtype),
                 ExprKind::Section(_) | ExprKind::Bound { .. } | ExprKind::Invoke(_) => write!(key, "{:?};", part.span),
             };
@@ -261,7 +263,7 @@ struct Inputs<'a, 'k> {
 impl Inputs<'_, '_> {
     fn of_term(&mut self, term: &Expr, at: usize) -> FxHashSet<VarId> {
         self.seen.clear();
-        let (mut pending, mut guards) = (vec![term], FxHashSet::default());
+        let (mut pending, mut guards, mut traced) = (vec![term], FxHashSet::default(), 0);
         while let Some(expr) = pending.pop().filter(|_| self.is_free) {
             expr.walk(&mut |part| match &part.kind {
                 ExprKind::Read(read) if self.seen.insert(read.var) => {
@@ -269,15 +271,16 @@ impl Inputs<'_, '_> {
                     // A parameter that is still untouched holds the caller's values, whatever happens to it later.
                     let is_untouched =
                         self.effects.kernel[read.var].is_parameter() && self.effects.writes_before(read.var, at) == 0;
-                    for write in writes.filter(|_| !is_untouched) {
-                        self.is_free &= write.value.is_some();
+                    for write in writes.take(if is_untouched { 0 } else { MAX_TRACED_WRITES + 1 }) {
+                        traced += 1;
+                        self.is_free &= write.value.is_some() && traced <= MAX_TRACED_WRITES;
                         pending.extend(write.value);
                         let fresh = self.effects.guards_of(write).take_while(|&guard| guards.insert(guard));
                         pending.extend(fresh.map(|guard| self.effects.guards[guard].condition));
                     }
                 }
                 ExprKind::Cast { value, .. } => self.is_free &= value.dtype != Some(DType::Bool),
-                ExprKind::Unknown { operands, .. } => self.is_free &= operands.is_empty(),
+                ExprKind::Unknown(unknown) => self.is_free &= unknown.operands.is_empty(),
                 ExprKind::Level | ExprKind::Binary(BinaryOp::Modulo, ..) => self.is_free = false,
                 ExprKind::Intrinsic(function, _) if function.is_rounding() => self.is_free = false,
                 _ if is_never_negative(part) => self.may_be_a_magnitude = true,

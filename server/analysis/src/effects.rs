@@ -9,6 +9,9 @@ use haloscope_ir::{
 
 use crate::config::Config;
 
+/// A rule holds a touch against at most so many others on each side, or its cost would be their square.
+pub(crate) const MAX_COMPARED: usize = 200;
+
 pub struct Effects<'k> {
     pub kernel: &'k Kernel,
     pub touches: Vec<Touch<'k>>,
@@ -94,6 +97,12 @@ impl<'k> Effects<'k> {
     pub fn writes(&self, var: VarId) -> impl DoubleEndedIterator<Item = &Touch<'k>> + Clone {
         checkpoint();
         self.by_var[var.0][1].iter().map(|&index| &self.touches[index])
+    }
+
+    /// The writes that stand nearest to a touch, in their order. In any real stencil, they are all of them.
+    pub(crate) fn writes_around(&self, touch: &Touch<'_>) -> impl Iterator<Item = &Touch<'k>> {
+        let start = self.writes_before(touch.access.var, touch.index).saturating_sub(MAX_COMPARED);
+        self.by_var[touch.access.var.0][1][start..].iter().take(2 * MAX_COMPARED).map(|&index| &self.touches[index])
     }
 
     pub(crate) fn writes_before(&self, var: VarId, index: usize) -> usize {
@@ -239,9 +248,9 @@ impl<'k> Collector<'k> {
                 let inner = self.guarded(place, left, *op == BinaryOp::And, at);
                 self.expression(right, &inner);
             }
-            ExprKind::Unknown { operands, .. } => {
+            ExprKind::Unknown(unknown) => {
                 let doubtful = Place { is_doubtful: true, ..place.clone() };
-                operands.iter().for_each(|operand| self.expression(operand, &doubtful));
+                unknown.operands.iter().for_each(|operand| self.expression(operand, &doubtful));
             }
             _ => expr.operands().into_iter().for_each(|operand| self.expression(operand, place)),
         }

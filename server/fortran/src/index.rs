@@ -11,6 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::text::is_word_byte;
 use crate::{Cache, Texts};
 
+/// Further from the start of its line, a keyword counts without a look at what stands before it.
+const MAX_LOOKBACK: usize = 256;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Role {
     Module,
@@ -81,11 +84,11 @@ impl Search {
     }
 
     /// The files that may define `name`, in groups that are equally near to `from`, the nearest first.
-    pub(crate) fn candidates(&self, role: Role, name: &Name, from: &Path) -> Vec<Vec<&Arc<SourceFile>>> {
+    pub(crate) fn candidates(&self, role: Role, name: &Name, from: &Path) -> Vec<Vec<Arc<SourceFile>>> {
         let definitions = self.definitions.get_or_init(|| {
             let (mut definitions, mut seen) = (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default());
             let paths = self.paths().filter(|path| Language::of_path(path) == Some(Language::Fortran));
-            for file in paths.filter_map(|path| self.sources.read(path).ok()).filter(|file| seen.insert(file.id)) {
+            for file in paths.filter_map(|path| self.sources.skim(path)).filter(|file| seen.insert(file.id)) {
                 self.cache
                     .outline(&file)
                     .iter()
@@ -95,8 +98,8 @@ impl Search {
         });
         let is_eligible =
             |file: &&Arc<SourceFile>| role != Role::Procedure || self.members.is_none() || self.is_member(&file.path);
-        let mut files: Vec<_> =
-            definitions.get(&(role, name.clone())).into_iter().flatten().filter(is_eligible).collect();
+        let found = definitions.get(&(role, name.clone())).into_iter().flatten().filter(is_eligible);
+        let mut files: Vec<_> = found.filter_map(|file| self.sources.read(&file.path).ok()).collect();
         files.sort_by_cached_key(|file| (self.distance(&file.path, from), file.path.clone()));
         files.chunk_by(|a, b| self.distance(&a.path, from) == self.distance(&b.path, from)).map(<[_]>::to_vec).collect()
     }
@@ -155,8 +158,9 @@ pub(crate) fn outline(file: &SourceFile) -> Outline {
     let mut names = FxHashSet::default();
     for (keyword, role) in keywords {
         for at in memchr::memmem::find_iter(text.as_bytes(), keyword) {
-            let line_start = memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..at]).map_or(0, |end| end + 1);
-            let before = &text[line_start..at];
+            let near = &text[text.floor_char_boundary(at.saturating_sub(MAX_LOOKBACK))..at];
+            let line_start = memchr::memrchr2(b'\n', b'\r', near.as_bytes());
+            let before = line_start.map_or(if near.len() == at { near } else { "" }, |end| &near[end + 1..]);
             if before.contains('!') || before.starts_with('*') || before.trim_end().ends_with("end") {
                 continue;
             }

@@ -11,6 +11,9 @@ use crate::syntax::{Action, Attributes, Category, ExprKind, Ident, ScopeKind, Ty
 use crate::unit::{Scope, Stmt, StmtKind, Symbol, Unit};
 use crate::{Program, intrinsics};
 
+/// Behind a longer chain of modules, a name is unknown.
+const MAX_USE_DEPTH: usize = 100;
+
 #[derive(Clone, Copy)]
 pub struct ScopeRef<'p> {
     pub program: &'p Program,
@@ -58,6 +61,8 @@ struct Query<'p> {
     /// A generic name gathers the specifics of every scope that declares it.
     specifics: Vec<(ScopeRef<'p>, &'p Ident)>,
     doubt: Option<Option<&'p Ident>>,
+    /// How many `USE` statements have led to the scope at hand.
+    depth: usize,
 }
 
 impl<'p> ScopeRef<'p> {
@@ -132,7 +137,8 @@ impl<'p> ScopeRef<'p> {
     }
 
     fn find(self, name: &Name, wants_type: bool) -> Entity<'p> {
-        let mut query = Query { wants_type, visited: FxHashSet::default(), specifics: Vec::new(), doubt: None };
+        let mut query =
+            Query { wants_type, visited: FxHashSet::default(), specifics: Vec::new(), doubt: None, depth: 0 };
         let base = self
             .ancestors()
             .last()
@@ -186,7 +192,16 @@ impl<'p> ScopeRef<'p> {
                 Some(is_exported) => (is_exported || is_named).then(foreign).flatten(),
                 None => match self.module(&statement.module.name) {
                     Some(module) if module.is_private(remote) => None,
-                    Some(module) => module.own(remote, query),
+                    Some(_) if query.depth == MAX_USE_DEPTH => {
+                        query.doubt.get_or_insert(None);
+                        None
+                    }
+                    Some(module) => {
+                        query.depth += 1;
+                        let entity = module.own(remote, query);
+                        query.depth -= 1;
+                        entity
+                    }
                     None if is_named => foreign(),
                     None => {
                         query.doubt = Some(query.doubt.flatten().or(Some(&statement.module)));

@@ -109,7 +109,8 @@ impl Program {
     fn parsed(&self, id: FileId) -> &Parsed {
         let slot = self.units.get(&id).unwrap_or_else(|| self.units.insert(id, Box::default()));
         slot.get_or_init(|| {
-            let unit = uncounted(|| self.parse(&self.search.sources.get(id)));
+            let allowance = Allowance::of(id);
+            let unit = self.parse(&self.search.sources.get(id), &allowance);
             let include = |include: &Include| Call {
                 callee: include.name.clone(),
                 span: include.span,
@@ -119,12 +120,12 @@ impl Program {
                 inclusions: Arc::new(unit.provenance.includes.iter().map(include).collect()),
                 lowered: unit.scopes.iter().map(|_| OnceLock::new()).collect(),
                 unit,
-                allowance: Allowance::of(id),
+                allowance,
             }
         })
     }
 
-    fn parse(&self, file: &Arc<SourceFile>) -> Arc<Unit> {
+    fn parse(&self, file: &Arc<SourceFile>, allowance: &Allowance) -> Arc<Unit> {
         let cache = &self.search.cache.units;
         let mut kept = cache.get(&file.id).map(|units| units.clone()).unwrap_or_default();
         kept.retain(|unit| Arc::ptr_eq(&unit.file, file));
@@ -135,7 +136,9 @@ impl Program {
             // The new version can then take the old one's memory.
             cache.remove(&file.id);
         }
-        let unit = Arc::new(Unit::parse(file, &self.defines, &|name, from| self.search.include(name, from)));
+        let parsed =
+            allowance.spend(|| Unit::parse(file, &self.defines, &|name, from| self.search.include(name, from)));
+        let unit = Arc::new(parsed.unwrap_or_else(|cause| Unit::unread(file, &self.defines, cause)));
         kept.insert(0, unit.clone());
         kept.truncate(KEPT_CONFIGURATIONS);
         cache.insert(file.id, kept);

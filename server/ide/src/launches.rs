@@ -1,15 +1,16 @@
 //! The findings on the calls that launch a stencil or a DaCe program.
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 
-use haloscope_analysis::launch::{Formal, check_routine_call, check_stencil_call};
+use haloscope_analysis::exact::remove_dead_code;
+use haloscope_analysis::launch::{Formal, check_routine_call, check_stencil_calls};
 use haloscope_analysis::{Effects, Extents, Facts};
 use haloscope_grammars::Language;
-use haloscope_ir::{Diagnostic, SourceCall};
-use haloscope_python::Project;
-use haloscope_python::gtscript::Stencil;
+use haloscope_ir::{Diagnostic, Name, SourceCall};
+use haloscope_python::dace::Program;
+use haloscope_python::gtscript::{Stencil, Variant};
 use haloscope_python::launches::{Callee, Launched, launched, may_hold_launches};
-use haloscope_python::syntax::{Function, ParameterKind};
+use haloscope_python::syntax::{Function, Parameter, ParameterKind};
 
 use crate::suppression::Suppressions;
 use crate::{Analysis, Finding};
@@ -22,9 +23,7 @@ impl Analysis {
         let module = self.modules.module(&self.file);
         let mut suppressions = Suppressions::of(&self.file, module.comments.iter().cloned());
         let mut findings = Vec::new();
-        for Launched { callee, calls } in
-            launched(Project { sources: &self.sources, modules: &self.modules, workspace: &self.workspace }, &module)
-        {
+        for Launched { callee, calls } in launched(self.project(), &module) {
             let kernel = match &callee {
                 Callee::Program(program, _) => &program.kernel,
                 Callee::Stencil(stencil) => &stencil.variants[0].kernel,
@@ -32,8 +31,11 @@ impl Analysis {
             if kernel.gaps.iter().any(|gap| gap.kind.hides_source()) {
                 continue;
             }
-            let errors = OnceCell::new();
-            for diagnostic in calls.iter().flat_map(|call| check(&callee, call, &errors).unwrap_or_default()) {
+            let found = match &callee {
+                Callee::Program(program, symbols) => check_program(program, symbols, &calls),
+                Callee::Stencil(stencil) => check_stencil(stencil, &calls),
+            };
+            for diagnostic in found.unwrap_or_default() {
                 let finding = self.finding(kernel, diagnostic);
                 let line = finding.place.line;
                 findings.extend((!suppressions.silence_from(&finding, line..=line)).then_some(finding));
@@ -45,7 +47,7 @@ impl Analysis {
 
 /// `None` for a function that takes any arguments.
 fn formals(function: &Function) -> Option<Vec<Formal>> {
-    let formal = |own: &haloscope_python::syntax::Parameter| {
+    let formal = |own: &Parameter| {
         let (name, is_positional, is_required) =
             (own.name.clone(), own.kind == ParameterKind::Positional, own.default.is_none());
         (own.kind != ParameterKind::Variadic && name != "self").then_some(Formal {
@@ -59,44 +61,40 @@ fn formals(function: &Function) -> Option<Vec<Formal>> {
     function.parameters.iter().map(formal).collect()
 }
 
-fn check(callee: &Callee, call: &SourceCall, errors: &OnceCell<Vec<Diagnostic>>) -> Option<Vec<Diagnostic>> {
-    let (program, symbols) = match callee {
-        Callee::Stencil(stencil) => return check_stencil(stencil, call),
-        Callee::Program(program, symbols) => (program, symbols),
-    };
+fn check_program(program: &Program, symbols: &[Name], calls: &[SourceCall]) -> Option<Vec<Diagnostic>> {
     let mut formals = formals(&program.function)?;
     for (formal, parameter) in formals.iter_mut().zip(&program.parameters) {
-        (formal.rank, formal.dtype) =
-            (parameter.dtype.map(|_| parameter.shape.as_ref().map_or(0, Vec::len)), parameter.dtype);
+        formal.rank = parameter.dtype.map(|_| parameter.shape.as_ref().map_or(0, Vec::len));
+        formal.dtype = parameter.dtype;
     }
-    let given = call
-        .keywords
-        .iter()
-        .map(|(name, _)| name)
-        .filter(|_| program.has_unknown_names || !program.kernel.is_complete());
-    let spare: Vec<_> = symbols.iter().chain(given).cloned().collect();
-    let mut found = check_routine_call(&program.routine, &formals, &spare, call);
+    let mut routine = program.routine.clone();
+    remove_dead_code(&mut routine);
+    let takes_any_name = program.has_unknown_names || !program.kernel.is_complete();
+    let check = |call: &SourceCall| {
+        let given = call.keywords.iter().map(|(name, _)| name).filter(|_| takes_any_name);
+        let spare: Vec<_> = symbols.iter().chain(given).cloned().collect();
+        check_routine_call(&routine, &formals, &spare, call)
+    };
+    let mut found: Vec<_> = calls.iter().flat_map(check).collect();
     // What is wrong at any size has been reported where it stands.
-    let own = || errors.get_or_init(|| Analysis::program_errors(program));
-    found.retain(|diagnostic| {
-        !own().iter().any(|error| diagnostic.related.iter().any(|label| label.span == error.span))
-    });
+    let errors = LazyCell::new(|| Analysis::program_errors(program));
+    found.retain(|own| !own.related.iter().any(|label| errors.iter().any(|error| error.span == label.span)));
     Some(found)
 }
 
-/// Only what is wrong for every build of the stencil, as the call may be of any.
-fn check_stencil(stencil: &Stencil, call: &SourceCall) -> Option<Vec<Diagnostic>> {
-    let mut common: Option<Vec<Diagnostic>> = None;
-    for variant in stencil.variants.iter().filter(|variant| Analysis::errors(variant).is_empty()) {
+/// Only what is wrong for every build of the stencil, as a call may be of any.
+fn check_stencil(stencil: &Stencil, calls: &[SourceCall]) -> Option<Vec<Diagnostic>> {
+    let check = |variant: &Variant| {
         let effects = Effects::of(&variant.kernel);
-        let found = check_stencil_call(
-            Facts { effects: &effects, extents: &Extents::widest(&effects) },
-            formals(&stencil.function)?,
-            call,
-        );
-        let is_found =
-            |own: &Diagnostic| found.iter().any(|other| other.rule == own.rule && other.subject == own.subject);
-        common = Some(common.map_or(found.clone(), |earlier| earlier.into_iter().filter(is_found).collect()));
+        let facts = Facts { effects: &effects, extents: &Extents::widest(&effects) };
+        Some(check_stencil_calls(facts, formals(&stencil.function)?, calls))
+    };
+    let mut builds = stencil.variants.iter().filter(|variant| Analysis::errors(variant).is_empty()).map(check);
+    let mut common = builds.next()??;
+    for build in builds {
+        for (kept, found) in common.iter_mut().zip(build?) {
+            kept.retain(|own| found.iter().any(|other| other.rule == own.rule && other.subject == own.subject));
+        }
     }
-    common
+    Some(common.concat())
 }

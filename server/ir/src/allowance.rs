@@ -100,7 +100,7 @@ impl Allowance {
     }
 }
 
-/// Does work that has limits of its own and serves many files, such as a parse, at no file's cost.
+/// Does work that has limits of its own and serves many files, such as an index, at no file's cost.
 pub fn uncounted<T>(work: impl FnOnce() -> T) -> T {
     let Some(limit) = LIMIT.take() else { return work() };
     let (start, result) = (Meters::read(), work());
@@ -112,12 +112,13 @@ pub fn uncounted<T>(work: impl FnOnce() -> T) -> T {
 #[inline]
 pub fn checkpoint() {
     if CHECKPOINTS.replace(CHECKPOINTS.get().wrapping_add(1)).is_multiple_of(CHECKPOINTS_PER_GLANCE) {
-        glance();
+        checkpoint_now();
     }
 }
 
+/// The same, after a step that may have been long.
 #[cold]
-fn glance() {
+pub fn checkpoint_now() {
     let Some(Limit { end, .. }) = LIMIT.get() else { return };
     // Reading the processor's clock takes a system call, and reading the wall's does not.
     let now = Instant::now();

@@ -115,16 +115,26 @@ impl Diagnostic {
 }
 
 pub fn nearest_name<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    // The distance costs the product of the two lengths.
+    // The distance costs the product of the two lengths, and every name of a file may ask for every other.
     const MAX_BYTES: usize = 100;
+    const MAX_CANDIDATES: usize = 4_000;
     let lower_case = (name.len() <= MAX_BYTES).then(|| name.to_lowercase())?;
-    let distance = |candidate: &str| {
-        checkpoint();
-        strsim::osa_distance(&lower_case, &candidate.to_lowercase())
+    let (most_edits, letters) = (name.len() / 3, letters_of(name));
+    let may_be_near = |&other: &&str| {
+        other.len().abs_diff(name.len()) <= most_edits
+            && (letters_of(other) & !letters).count_ones() as usize <= most_edits
+            && other != name
     };
-    let may_be_near = |&other: &&str| other != name && other.len().abs_diff(name.len()) * 3 <= name.len();
-    let scored = candidates.into_iter().filter(may_be_near).map(|other| (distance(other), other));
-    scored.min().filter(|&(distance, _)| distance * 3 <= name.len()).map(|(_, nearest)| nearest)
+    let scored = candidates.into_iter().take(MAX_CANDIDATES).filter(may_be_near).map(|other| {
+        checkpoint();
+        (strsim::osa_distance(&lower_case, &other.to_lowercase()), other)
+    });
+    scored.min().filter(|&(distance, _)| distance <= most_edits).map(|(_, nearest)| nearest)
+}
+
+/// A bit for each ASCII character in it, whatever its case. One edit brings in at most one.
+fn letters_of(name: &str) -> u128 {
+    name.bytes().filter(u8::is_ascii).fold(0, |letters, byte| letters | 1 << byte.to_ascii_lowercase())
 }
 
 /// `1 point`, `2 points`.

@@ -1,9 +1,13 @@
+use smallvec::{SmallVec, smallvec};
+
 use crate::{Axis, DType, Invocation, Name, Scalar, Span, VarId};
 
 /// The name of an [`ExprKind::Unknown`] condition that holds for some elements of an array, and not for others.
 pub const MASK: &str = "mask";
 
-/// An expression. Where it has a type, every conversion is explicit, so the operands of an operator have one type.
+/// An expression. An analysis spends most of its time fetching these, so the rare kinds are boxed.
+///
+/// Where it has a type, every conversion is explicit, so the operands of an operator have one type.
 #[derive(Clone, Debug)]
 pub struct Expr {
     pub kind: ExprKind,
@@ -33,27 +37,39 @@ pub enum ExprKind {
     Bound {
         var: VarId,
         dimension: usize,
-        side: usize,
+        side: u8,
     },
     Invoke(Box<Invocation>),
-    /// A value that could not be worked out, with what it may read. Equal names and operands give equal values, unless the name is empty.
-    Unknown {
-        name: Name,
-        operands: Vec<Expr>,
-    },
+    Unknown(Box<Unknown>),
+}
+
+/// A value that could not be worked out, with what it may read. Equal names and operands give equal values, unless the
+/// name is empty.
+#[derive(Clone, Debug)]
+pub struct Unknown {
+    pub name: Name,
+    pub operands: Vec<Expr>,
+}
+
+impl ExprKind {
+    pub fn unknown(name: impl Into<Name>, operands: Vec<Expr>) -> ExprKind {
+        ExprKind::Unknown(Box::new(Unknown { name: name.into(), operands }))
+    }
 }
 
 impl Expr {
     /// The direct operands, without the indices of a read.
-    pub fn operands(&self) -> Vec<&Expr> {
+    pub fn operands(&self) -> SmallVec<[&Expr; 3]> {
         match &self.kind {
-            ExprKind::Literal(_) | ExprKind::Read(_) | ExprKind::Level | ExprKind::Bound { .. } => Vec::new(),
+            ExprKind::Literal(_) | ExprKind::Read(_) | ExprKind::Level | ExprKind::Bound { .. } => SmallVec::new(),
             ExprKind::Section(parts) => parts.iter().flatten().collect(),
             ExprKind::Invoke(call) => call.arguments.iter().map(|argument| &argument.value).collect(),
-            ExprKind::Unary(_, value) | ExprKind::Intrinsic(_, value) | ExprKind::Cast { value, .. } => vec![value],
-            ExprKind::Binary(_, left, right) => vec![left, right],
+            ExprKind::Unary(_, value) | ExprKind::Intrinsic(_, value) | ExprKind::Cast { value, .. } => {
+                smallvec![&**value]
+            }
+            ExprKind::Binary(_, left, right) => smallvec![&**left, &**right],
             ExprKind::Select(parts) => parts.iter().collect(),
-            ExprKind::Unknown { operands, .. } => operands.iter().collect(),
+            ExprKind::Unknown(unknown) => unknown.operands.iter().collect(),
         }
     }
 

@@ -47,7 +47,7 @@ impl Kernel {
 
     /// The calls that led to `span`, innermost first.
     pub fn calls_to(&self, span: Span) -> impl Iterator<Item = &Call> {
-        let call = |id: Option<CallId>| self.calls.get(id?.0 as usize);
+        let call = |id: Option<CallId>| self.calls.get(id?.index());
         std::iter::successors(call(span.call), move |inner| call(inner.span.call))
     }
 }
@@ -119,7 +119,7 @@ pub struct Gap {
     pub missing_package: Option<Name>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum GapKind {
     /// An external with no value.
     External,

@@ -21,7 +21,7 @@ pub use control::{Argument, Counter, Invocation, Jump, Loop, Parallel, RoutineId
 pub use declaration::{Declaration, Intent};
 pub use diagnostic::{Diagnostic, Label, Rule, Severity, counted, nearest_name};
 pub use dtype::{DType, Scalar};
-pub use expr::{Access, BinaryOp, Expr, ExprKind, Intrinsic, MASK, Offset, UnaryOp};
+pub use expr::{Access, BinaryOp, Expr, ExprKind, Intrinsic, MASK, Offset, UnaryOp, Unknown};
 pub use grid::{Anchor, Axes, Axis, Bound, Edge, Interval, Order, Placement, Region};
 pub use kernel::{Call, Gap, GapKind, Kernel, Role, Stmt, StmtKind, Sweep, Var, VarId};
 pub use span::{CallId, FileId, Span};

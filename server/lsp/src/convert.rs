@@ -32,13 +32,13 @@ impl Encoding {
     }
 
     pub fn position(self, file: &SourceFile, offset: usize) -> Position {
-        let before = file.line_before(offset);
+        let (before, own) = (file.line_before(offset), file.position(offset));
         let column = match self {
             Encoding::Utf8 => before.len(),
-            Encoding::Utf16 => before.encode_utf16().count(),
-            Encoding::Utf32 => before.chars().count(),
+            Encoding::Utf16 if before.len() >= own.column => before.encode_utf16().count(),
+            Encoding::Utf16 | Encoding::Utf32 => own.column - 1,
         };
-        Position::new(file.line_of(offset) as u32 - 1, column as u32)
+        Position::new(own.line as u32 - 1, column as u32)
     }
 
     pub fn range(self, file: &SourceFile, bytes: &std::ops::Range<usize>) -> Range {

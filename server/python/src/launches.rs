@@ -114,7 +114,7 @@ fn callee(
 
 fn symbols_in(evaluator: &mut Evaluator<'_>, frame: FrameId) -> Rc<[Name]> {
     let place = Place::end_of(frame);
-    let visible = evaluator.visible_names(place);
+    let visible: Vec<_> = evaluator.visible_names(place).cloned().collect();
     let symbol = |name: Name| match &evaluator.lookup(place, &name)? {
         Value::Formula(formula) if let Formula::Symbol(own, _) = &**formula => Some(own.clone()),
         Value::Unknown => Some(name),

@@ -17,6 +17,8 @@ pub struct SourceFile {
     pub path: PathBuf,
     pub text: String,
     line_starts: Vec<usize>,
+    /// The bytes that start no character, so that a column on a very long line need not be counted out.
+    continuations: Vec<u32>,
 }
 
 impl SourceFile {
@@ -24,7 +26,9 @@ impl SourceFile {
         let bytes = text.as_bytes();
         let line_ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
         let line_starts = std::iter::once(0).chain(line_ends.map(|at| at + 1)).collect();
-        SourceFile { id, path, text, line_starts }
+        let searched = if text.is_ascii() { 0 } else { text.len() };
+        let continuations = (0..searched).filter(|&at| !text.is_char_boundary(at)).map(|at| at as u32).collect();
+        SourceFile { id, path, text, line_starts, continuations }
     }
 
     pub fn span(&self, range: Range<usize>) -> Span {
@@ -43,7 +47,9 @@ impl SourceFile {
     }
 
     pub fn position(&self, offset: usize) -> Position {
-        Position { line: self.line_of(offset), column: self.line_before(offset).chars().count() + 1 }
+        let characters_before = |at| at - self.continuations.partition_point(|&own| (own as usize) < at);
+        let (line, offset) = (self.line_of(offset), self.text.floor_char_boundary(offset));
+        Position { line, column: characters_before(offset) - characters_before(self.line_starts[line - 1]) + 1 }
     }
 
     /// The bytes of a line, with its line end.

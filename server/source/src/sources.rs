@@ -55,6 +55,8 @@ pub struct FileStore {
     on_disk: ByPath<(Stamp, Arc<SourceFile>)>,
     /// Resolving a path costs a system call for each of its folders, so those that resolve to themselves are noted.
     without_links: DashSet<OsString, FxBuildHasher>,
+    /// The paths of `on_disk` that have been checked since the disk last changed.
+    checked: DashSet<OsString, FxBuildHasher>,
 }
 
 impl FileStore {
@@ -65,8 +67,9 @@ impl FileStore {
         Arc::new(SourceFile::new(id, path.to_owned(), text))
     }
 
-    /// Links may have come or gone. A change of a file's text needs no such notice.
-    pub fn forget_links(&self) {
+    /// Files or links may have come, gone or changed. [`Sources::read`] sees a new text without this notice.
+    pub fn disk_changed(&self) {
+        self.checked.clear();
         self.without_links.clear();
     }
 
@@ -79,6 +82,15 @@ impl FileStore {
             self.without_links.insert(path.into());
         }
         real.into()
+    }
+
+    fn skim(&self, path: &Path) -> Option<Arc<SourceFile>> {
+        if self.checked.contains(path.as_os_str()) {
+            return Some(self.on_disk.get(path.as_os_str())?.1.clone());
+        }
+        let file = self.read(path).ok()?;
+        self.checked.insert(path.into());
+        Some(file)
     }
 
     fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
@@ -103,14 +115,15 @@ impl FileStore {
 /// The files as one analysis sees them: a file that it has read once does not change under it.
 pub struct Sources {
     store: Arc<FileStore>,
-    overlays: FxHashMap<PathBuf, Arc<SourceFile>>,
+    overlays: FxHashMap<OsString, Arc<SourceFile>>,
     by_path: ByPath<Arc<SourceFile>>,
     by_id: DashMap<FileId, Arc<SourceFile>, FxBuildHasher>,
 }
 
 impl Sources {
     pub fn new(store: Arc<FileStore>, overlays: impl IntoIterator<Item = Arc<SourceFile>>) -> Sources {
-        let overlays: FxHashMap<_, _> = overlays.into_iter().map(|file| (file.path.clone(), file)).collect();
+        let overlays: FxHashMap<_, _> =
+            overlays.into_iter().map(|file| (file.path.clone().into_os_string(), file)).collect();
         let by_id = overlays.values().map(|file| (file.id, file.clone())).collect();
         Sources { store, overlays, by_path: ByPath::default(), by_id }
     }
@@ -123,19 +136,26 @@ impl Sources {
 
     pub fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
         if let Some(file) =
-            self.overlays.get(path).cloned().or_else(|| Some(self.by_path.get(path.as_os_str())?.clone()))
+            self.overlays.get(path.as_os_str()).cloned().or_else(|| Some(self.by_path.get(path.as_os_str())?.clone()))
         {
             return Ok(file);
         }
         let real = self.store.canonical(path);
-        let file = self.overlays.get(&*real).cloned().map_or_else(|| self.store.read(&real), Ok)?;
+        let file = self.overlays.get(real.as_os_str()).cloned().map_or_else(|| self.store.read(&real), Ok)?;
         let file = self.by_id.entry(file.id).or_insert(file).clone();
         self.by_path.insert(path.into(), file.clone());
         Ok(file)
     }
 
+    /// For a search through all of a workspace, which cannot afford to ask the disk about each file at each keystroke.
+    /// The text is as recent as the list of files. What the search finds must be [read](Self::read).
+    pub fn skim(&self, path: &Path) -> Option<Arc<SourceFile>> {
+        let real = self.store.canonical(path);
+        self.overlays.get(real.as_os_str()).cloned().or_else(|| self.store.skim(&real))
+    }
+
     pub fn is_file(&self, path: &Path) -> bool {
-        self.overlays.contains_key(path) || self.by_path.contains_key(path.as_os_str()) || path.is_file()
+        self.overlays.contains_key(path.as_os_str()) || self.by_path.contains_key(path.as_os_str()) || path.is_file()
     }
 
     /// A file that this analysis has read.

@@ -6,7 +6,7 @@ pub fn is_word_part(c: char) -> bool {
 
 /// Where `name` stands as a whole word.
 pub fn occurrences<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let starts = text.match_indices(name).map(|(at, _)| at);
+    let starts = memchr::memmem::find_iter(text.as_bytes(), name).filter(|_| !name.is_empty());
     starts.filter(|&at| !text[..at].ends_with(is_word_part) && !text[at + name.len()..].starts_with(is_word_part))
 }
 

@@ -1,7 +1,7 @@
 //! Holds a launch that stands in the source against its kernel, as far as its arguments are known.
 
 use haloscope_ir::exact::{Form, Routine};
-use haloscope_ir::{DType, Diagnostic, Known, Name, Role, SourceCall, VarId, counted};
+use haloscope_ir::{DType, Diagnostic, Known, Name, Role, SourceCall, Var, VarId, counted};
 
 use super::arguments::{conversion, mismatch, unknown};
 use super::routine::{self, Usage};
@@ -126,10 +126,9 @@ fn misfit(formal: &Formal, value: &Known, call: &SourceCall) -> Option<Diagnosti
     }
 }
 
-/// The routine's other scalar arguments are symbols. `spare` are names that may be passed to no effect.
-pub fn check_routine_call(whole: &Routine, formals: &[Formal], spare: &[Name], call: &SourceCall) -> Vec<Diagnostic> {
-    let mut routine = whole.clone();
-    crate::exact::remove_dead_code(&mut routine);
+/// The routine has no dead code, and its other scalar arguments are symbols. `spare` are names that may be passed to no
+/// effect.
+pub fn check_routine_call(routine: &Routine, formals: &[Formal], spare: &[Name], call: &SourceCall) -> Vec<Diagnostic> {
     let symbols = || routine.arguments.iter().filter(|own| formals.iter().all(|formal| formal.name != own.name));
     let others: Vec<_> = symbols().map(|own| &own.name).chain(spare).map(Name::as_str).collect();
     let mut matched = Matched::of(&routine.name, formals, &others, call);
@@ -146,7 +145,7 @@ pub fn check_routine_call(whole: &Routine, formals: &[Formal], spare: &[Name], c
             open.iter().any(Option::is_some) || array.dimensions().iter().any(|bounds| bounds.upper.mentions(var))
         })
     };
-    let usage = Usage::of(&routine);
+    let usage = Usage::of(routine);
     for symbol in symbols().filter(|_| formals.iter().all(|formal| formal.rank.is_some())) {
         if matches!(symbol.form, Form::Scalar { given, .. } if usage[given.0].is_read && !may_be_derived(given)) {
             matched.require(&symbol.name, "symbol");
@@ -155,12 +154,12 @@ pub fn check_routine_call(whole: &Routine, formals: &[Formal], spare: &[Name], c
     matched.with(|matched| {
         let arguments = matched.known(|name| routine.arguments.iter().any(|own| own.name == name));
         let is_left_out = |name: &str| !call.is_open && matched.values.iter().all(|(own, _)| own != name);
-        routine::check_known(&routine, &Launch { arguments, ..Launch::default() }, is_left_out)
+        routine::check_known(routine, &Launch { arguments, ..Launch::default() }, is_left_out)
     })
 }
 
 /// `formals` need only say how the parameters are passed. As in GT4Py, an origin that is not given is 0.
-pub fn check_stencil_call(facts: Facts<'_>, mut formals: Vec<Formal>, call: &SourceCall) -> Vec<Diagnostic> {
+pub fn check_stencil_calls(facts: Facts<'_>, mut formals: Vec<Formal>, calls: &[SourceCall]) -> Vec<Vec<Diagnostic>> {
     let kernel = facts.effects.kernel;
     let used: Vec<_> = kernel
         .parameters()
@@ -184,7 +183,12 @@ pub fn check_stencil_call(facts: Facts<'_>, mut formals: Vec<Formal>, call: &Sou
         rank: None,
         dtype: None,
     }));
-    let mut matched = Matched::of(&kernel.name, &formals, &[], call);
+    calls.iter().map(|call| check_stencil_call(facts, &formals, &used, call)).collect()
+}
+
+fn check_stencil_call(facts: Facts<'_>, formals: &[Formal], used: &[&Var], call: &SourceCall) -> Vec<Diagnostic> {
+    let kernel = facts.effects.kernel;
+    let mut matched = Matched::of(&kernel.name, formals, &[], call);
     for (name, value) in &matched.values {
         let problem = match value {
             Known::Absent if used.iter().any(|var| var.name == *name) => "is used, but is given None",

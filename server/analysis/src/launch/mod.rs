@@ -12,7 +12,7 @@ use haloscope_ir::{Axes, Axis, DType, Diagnostic, Role, Scalar, Severity, VarId,
 
 pub use blocks::check_blocks;
 pub use bounds::is_checked_at_run_time;
-pub use call::{Formal, check_routine_call, check_stencil_call};
+pub use call::{Formal, check_routine_call, check_stencil_calls};
 pub use haloscope_ir::launch_rules::{
     DTYPE_MISMATCH, INVALID_BLOCK_SIZE, INVALID_RANGE, MISSING_ARGUMENT, SHAPE_MISMATCH, TIME_SIZE_MISMATCH,
     UNKNOWN_ARGUMENT,

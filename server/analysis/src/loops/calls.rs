@@ -1,6 +1,6 @@
 //! A call, as the touches that its callee's summary stands for.
 
-use haloscope_ir::{Argument, Expr, ExprKind, Intent, Invocation, Name, Stmt, StmtKind, VarId};
+use haloscope_ir::{Argument, ExprKind, Intent, Invocation, Name, VarId};
 
 use super::linear::Linear;
 use super::reach::Base;
@@ -8,9 +8,6 @@ use super::trace::Cell;
 use super::values::entry_var;
 use super::walk::Walk;
 use super::{Certainty, Effect, Touch, Use};
-
-/// A variable, whether its bounds may change, and the components if only those are written.
-type Written = (VarId, bool, Option<Vec<Name>>);
 
 impl<'k> Walk<'k, '_> {
     pub(super) fn invoke(&mut self, call: &'k Invocation) {
@@ -80,7 +77,7 @@ impl<'k> Walk<'k, '_> {
         }
     }
 
-    fn captured(&self, key: &Name) -> Option<VarId> {
+    pub(super) fn captured(&self, key: &Name) -> Option<VarId> {
         self.trace.kernel.var_ids().find(|&var| self.trace.kernel[var].declared.key == *key)
     }
 
@@ -178,81 +175,5 @@ impl<'k> Walk<'k, '_> {
             }));
         }
         found.into_iter().for_each(|(base, offset)| self.add_reach(touch, dimension, base, offset));
-    }
-
-    pub(super) fn written_in(&self, body: &[Stmt]) -> Vec<Written> {
-        let mut written = Vec::new();
-        self.gather(body, &mut written);
-        let kernel = self.trace.kernel;
-        let targets: Vec<_> = written
-            .iter()
-            .flat_map(|(var, ..)| &kernel[*var].declared.targets)
-            .map(|&target| (target, false, None))
-            .collect();
-        written.extend(targets);
-        written.sort_unstable();
-        written.dedup();
-        written
-    }
-
-    fn gather(&self, body: &[Stmt], written: &mut Vec<Written>) {
-        for statement in body {
-            match &statement.kind {
-                StmtKind::Assign { target, value } => {
-                    written.push((target.var, target.indices.is_empty(), None));
-                    target.indices.iter().chain([value]).for_each(|part| self.gather_calls(part, written));
-                }
-                StmtKind::Allocate(access) => written.push((access.var, true, None)),
-                StmtKind::Opaque { writes, .. } => {
-                    written.extend(writes.iter().map(|access| (access.var, false, None)))
-                }
-                StmtKind::Evaluate(value) => self.gather_calls(value, written),
-                StmtKind::If { condition, then, otherwise } => {
-                    self.gather_calls(condition, written);
-                    self.gather(then, written);
-                    self.gather(otherwise, written);
-                }
-                StmtKind::Loop(inner) => {
-                    written.extend(inner.counter.as_ref().map(|counter| (counter.var, false, None)));
-                    self.gather(&inner.body, written);
-                }
-                StmtKind::Exclusive(body) => self.gather(body, written),
-                _ => {}
-            }
-        }
-    }
-
-    fn gather_calls(&self, expr: &Expr, written: &mut Vec<Written>) {
-        expr.walk(&mut |part| {
-            let ExprKind::Invoke(call) = &part.kind else { return };
-            let summary = call.callee.and_then(self.callees);
-            for argument in &call.arguments {
-                let ExprKind::Read(access) = &argument.value.kind else { continue };
-                let declared = &self.trace.kernel[self.root(access.var)].declared;
-                let is_input = matches!(declared.intent, Some((Intent::In, _)))
-                    && !self.trace.kernel[access.var].declared.is_indirect;
-                let allowed = Effect::allowed_by(argument.intent);
-                let effect = summary
-                    .as_ref()
-                    .and_then(|summary| summary.parameters.get(argument.parameter?))
-                    .unwrap_or(&allowed);
-                if effect.allocates
-                    || effect.writes.is_some_and(|certainty| certainty > Certainty::Perhaps || !is_input)
-                {
-                    written.push((access.var, effect.allocates, effect.parts.clone()));
-                }
-            }
-            let captured = summary
-                .iter()
-                .flat_map(|summary| &summary.captured)
-                .filter(|(_, effect)| effect.writes.is_some() || effect.allocates);
-            written.extend(
-                summary
-                    .iter()
-                    .flat_map(|summary| &summary.changed_sizes)
-                    .filter_map(|key| Some((self.captured(key)?, false, None))),
-            );
-            written.extend(captured.filter_map(|(key, effect)| Some((self.captured(key)?, effect.allocates, None))));
-        });
     }
 }

@@ -10,6 +10,8 @@ use super::values::{Values, cell_atom, depth_bit};
 
 /// The most systems of inequalities that one read may cost.
 const BUDGET: usize = 120;
+/// The most writes of one arm of a branch that a write of the other is held against.
+const MAX_JOINED: usize = 500;
 
 /// Cells that are written wherever `conditions` hold. These can name the cell's own indices.
 #[derive(Clone, PartialEq)]
@@ -126,16 +128,23 @@ impl Definitions {
                 .enumerate()
                 .flat_map(|(dimension, cell)| cell.holds(&Linear::atom(cell_atom(dimension)))),
         );
-        let regions: Vec<_> =
-            self.regions.iter().filter(|region| region.var == touch.var || region.var == touch.root).cloned().collect();
+        let regions = self.latest(|var| var == touch.var || var == touch.root);
         if regions.is_empty() && touch.context.loops.is_empty() || !covers(&regions, &conditions, &mut { BUDGET }) {
             self.pending.push(Pending { var: touch.var, root: touch.root, conditions, regions });
             self.settle(touch.context.loops.len());
         }
     }
 
+    /// As many regions as a question can afford to look at.
+    fn latest(&self, is_wanted: impl Fn(VarId) -> bool) -> Vec<Rc<Region>> {
+        let mut regions: Vec<_> =
+            self.regions.iter().rev().filter(|region| is_wanted(region.var)).take(BUDGET).cloned().collect();
+        regions.reverse();
+        regions
+    }
+
     pub fn fills(&self, var: VarId, bounds: &[[Option<Linear>; 2]], known: &[Linear]) -> bool {
-        let regions: Vec<_> = self.regions.iter().filter(|region| region.var == var).cloned().collect();
+        let regions = self.latest(|own| own == var);
         !regions.is_empty() && covers(&regions, &inside(bounds, known), &mut { BUDGET })
     }
 
@@ -143,14 +152,14 @@ impl Definitions {
     pub fn join(&mut self, start: Mark, middle: Mark, guards: [&[Linear]; 2]) {
         let mut second = self.regions.split_off(middle.regions);
         for region in &mut self.regions[start.regions..] {
-            if second.iter().any(|other| other.var == region.var) {
-                let common = region.without(guards[0]);
-                if let Some(position) =
-                    second.iter().position(|other| other.var == region.var && other.without(guards[1]) == common)
-                {
-                    second.remove(position);
-                    *region = Rc::new(common);
-                }
+            let is_same = |other: &Rc<Region>| {
+                other.var == region.var
+                    && other.points == region.points
+                    && other.without(guards[1]) == region.without(guards[0])
+            };
+            if let Some(position) = second.iter().take(MAX_JOINED).position(is_same) {
+                second.remove(position);
+                *region = Rc::new(region.without(guards[0]));
             }
         }
         self.regions.append(&mut second);

@@ -11,6 +11,8 @@ const MAX_RANK: u32 = 32;
 
 /// A long chain of tests would otherwise cost its square.
 const MAX_CONSULTED: usize = 32;
+/// A longer sum becomes one atom, or each of a chain of assignments would cost more than the one before.
+const MAX_TERMS: usize = 24;
 
 /// From the one that says most to the one that says least.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +40,7 @@ enum Operation {
     Binary(u8),
     Float(u64),
     Element,
+    LongSum,
     Bound(VarId, usize, usize),
 }
 
@@ -134,6 +137,13 @@ impl<'k> Values<'k> {
         Linear::atom(self.add(Traits { varies, origin: Origin::Computed, ..Traits::default() }))
     }
 
+    /// A condition that may hold for some elements and not for others, so nothing is proven under it.
+    pub fn fresh_mask(&mut self) -> Linear {
+        let mask = self.fresh();
+        mask.atoms().for_each(|atom| self.atoms[atom as usize].is_mask = true);
+        mask + -1
+    }
+
     /// For the loop that starts at the current depth.
     pub fn counter(&mut self) -> Atom {
         self.add(Traits { varies: depth_bit(self.depth), origin: Origin::Counter, is_counter: true, is_mask: false })
@@ -182,7 +192,7 @@ impl<'k> Values<'k> {
                 operands.push(self.current[access.var.0].clone());
                 self.apply(Operation::Element, operands)
             }
-            ExprKind::Bound { var, dimension, side } => self.bound(*var, *dimension, *side),
+            ExprKind::Bound { var, dimension, side } => self.bound(*var, *dimension, usize::from(*side)),
             ExprKind::Cast { value, .. } => self.of(value),
             ExprKind::Unary(UnaryOp::Negate, value) => &self.of(value) * -1,
             ExprKind::Unary(UnaryOp::Not, value) => &self.of(value) * -1 + 1,
@@ -191,11 +201,11 @@ impl<'k> Values<'k> {
                 self.binary(*operator, left, right)
             }
             ExprKind::Invoke(_) => self.fresh(),
-            ExprKind::Unknown { name, .. } if name.is_empty() => self.fresh(),
+            ExprKind::Unknown(unknown) if unknown.name.is_empty() => self.fresh(),
             other => {
                 let operands = expr.operands().into_iter().map(|operand| self.of(operand)).collect();
                 let name = match other {
-                    ExprKind::Unknown { name, .. } => name.clone(),
+                    ExprKind::Unknown(unknown) => unknown.name.clone(),
                     ExprKind::Section(parts) => format!("{:?}", parts.each_ref().map(Option::is_some)).into(),
                     ExprKind::Intrinsic(function, _) => format!("{function:?}").into(),
                     _ => Name::default(),
@@ -203,7 +213,11 @@ impl<'k> Values<'k> {
                 self.apply(Operation::Named(name), operands)
             }
         };
-        if value.is_small() { value } else { self.fresh() }
+        match value.atoms().count() {
+            _ if !value.is_small() => self.fresh(),
+            ..=MAX_TERMS => value,
+            _ => self.apply(Operation::LongSum, vec![value]),
+        }
     }
 
     fn binary(&mut self, operator: BinaryOp, left: Linear, right: Linear) -> Linear {

@@ -42,8 +42,8 @@ pub(super) fn check(effects: &Effects<'_>, extents: &Extents, report: &mut Vec<D
             {
                 continue;
             }
-            let found =
-                certain_writes(effects, var).filter_map(|write| Some((Race::between(effects, read, write)?, write)));
+            let writes = effects.writes_around(read).filter(|write| write.is_certain());
+            let found = writes.filter_map(|write| Some((Race::between(effects, read, write)?, write)));
             if let Some((race, write)) = found.min_by_key(|(race, _)| *race) {
                 reported.insert(read.statement);
                 let (name, (problem, help)) = (&effects.kernel[var].name, race.explain());

@@ -1,6 +1,7 @@
 use haloscope_ir::{Anchor, Bound, Diagnostic, Edge, Interval, Order, Placement, declare_rule};
 
 use crate::Effects;
+use crate::effects::MAX_COMPARED;
 
 declare_rule! {
     /// Finds vertical intervals that are empty, reversed, overlapping or out of order, and reversed regions.
@@ -38,8 +39,8 @@ pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
             continue;
         }
         let Some([start, end]) = sweep.interval.fixed() else { continue };
-        let siblings =
-            effects.sweeps[..index].iter().rev().take_while(|other| other.sweep.computation == sweep.computation);
+        let earlier = effects.sweeps[..index].iter().rev().take(MAX_COMPARED);
+        let siblings = earlier.take_while(|other| other.sweep.computation == sweep.computation);
         let certain = siblings.filter(|other| other.config.is_unconditional()).map(|other| &other.sweep.interval);
         report.extend(certain.filter(|other| problem_of(other).is_none()).find_map(|other| {
             let [other_start, other_end] = other.fixed()?;

@@ -64,7 +64,7 @@ fn is_whole(effects: &Effects<'_>, expr: &Expr, seen: &mut Vec<VarId>) -> bool {
         ExprKind::Cast { .. }
         | ExprKind::Unary(..)
         | ExprKind::Intrinsic(Intrinsic::Abs, _)
-        | ExprKind::Binary(Add | Subtract | Multiply | Modulo | Min | Max, ..) => expr.operands(),
+        | ExprKind::Binary(Add | Subtract | Multiply | Modulo | Min | Max, ..) => expr.operands().to_vec(),
         _ => return false,
     };
     parts.into_iter().all(|part| is_whole(effects, part, seen))

@@ -2,6 +2,7 @@ use haloscope_ir::{Axis, Diagnostic, Order, Placement, declare_rule};
 use rustc_hash::FxHashSet;
 
 use crate::cells::{self, EVERYWHERE, LARGE, Run};
+use crate::effects::MAX_COMPARED;
 use crate::{Effects, Extents, Touch, conditions};
 
 declare_rule! {
@@ -71,7 +72,8 @@ fn check_read(effects: &Effects<'_>, extents: &Extents, read: &Touch<'_>) -> Opt
                 .fold(diagnostic, |diagnostic, first| diagnostic.related(first.access.span, "first assigned here")),
         );
     }
-    if read.place.region.is_some_and(|region| region.placement == Placement::Unknown) {
+    let is_unplaced = read.place.region.is_some_and(|region| region.placement == Placement::Unknown);
+    if is_unplaced || effects.writes_before(read.access.var, usize::MAX) > MAX_COMPARED {
         return None;
     }
     let [i, j] = cells::columns(read, read.stage?, extents, [LARGE; 3])?;

@@ -121,7 +121,7 @@ impl<'p> Lowering<'p> {
         let mut actuals = vec![absent; count];
         positions.into_iter().zip(given).for_each(|(position, actual)| actuals[position] = actual);
         self.calls.push(Call { callee: name.clone(), span: self.span, definition: None });
-        let call = CallId(self.calls.len() as u32 - 1);
+        let call = CallId::new(self.calls.len() - 1);
         let is_array = |actual: &Binding<'p>| actual.value.as_ref().is_ok_and(|value| value.rank() > 0);
         if callee.header.is_elemental && actuals.iter().any(is_array) {
             return self.for_each_element(callee, call, actuals);

@@ -1,34 +1,30 @@
 //! The names of `ASSOCIATE` and the like.
 
-use std::hash::BuildHasher;
-
 use haloscope_ir::Name;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 
 use super::designator::Value;
 
-/// Innermost last. Every name of a routine is looked for among them, and they can be a hundred, so their hashes stand
-/// apart.
+/// A stack of names and their values. Every name of a routine is looked for among them, and they can be a hundred.
 #[derive(Clone, Default)]
 pub(super) struct Aliases<'p> {
-    hashes: Vec<u64>,
-    entries: Vec<(Name, Value<'p>)>,
+    order: Vec<Name>,
+    /// Innermost last.
+    values: FxHashMap<Name, Vec<Value<'p>>>,
 }
 
 impl<'p> Aliases<'p> {
     pub fn get(&self, name: &Name) -> Option<&Value<'p>> {
-        let hash = self.hashes.first().map(|_| FxBuildHasher.hash_one(name))?;
-        let mut all = self.hashes.iter().zip(&self.entries);
-        all.rfind(|&(&own, entry)| own == hash && entry.0 == *name).map(|(_, (_, value))| value)
+        self.values.get(name)?.last()
     }
 
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.order.len()
     }
 
-    pub fn push(&mut self, entry: (Name, Value<'p>)) {
-        self.hashes.push(FxBuildHasher.hash_one(&entry.0));
-        self.entries.push(entry);
+    pub fn push(&mut self, (name, value): (Name, Value<'p>)) {
+        self.order.push(name.clone());
+        self.values.entry(name).or_default().push(value);
     }
 
     pub fn pop(&mut self) {
@@ -36,18 +32,21 @@ impl<'p> Aliases<'p> {
     }
 
     pub fn truncate(&mut self, length: usize) {
-        self.hashes.truncate(length);
-        self.entries.truncate(length);
+        for name in self.order.drain(length.min(self.order.len())..) {
+            self.values.entry(name).and_modify(|values| _ = values.pop());
+        }
     }
 
-    pub fn retain(&mut self, keeps: impl FnMut(&(Name, Value<'p>)) -> bool) {
-        *self = std::mem::take(&mut self.entries).into_iter().filter(keeps).collect();
+    pub fn hide(&mut self, is_hidden: impl Fn(&Name) -> bool) {
+        self.order.retain(|name| !is_hidden(name));
+        self.values.retain(|name, _| !is_hidden(name));
     }
 }
 
 impl<'p> FromIterator<(Name, Value<'p>)> for Aliases<'p> {
     fn from_iter<I: IntoIterator<Item = (Name, Value<'p>)>>(entries: I) -> Aliases<'p> {
-        let entries = Vec::from_iter(entries);
-        Aliases { hashes: entries.iter().map(|(name, _)| FxBuildHasher.hash_one(name)).collect(), entries }
+        let mut aliases = Aliases::default();
+        entries.into_iter().for_each(|entry| aliases.push(entry));
+        aliases
     }
 }

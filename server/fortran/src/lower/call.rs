@@ -137,7 +137,7 @@ impl<'p> Lowering<'p> {
             let named = |keyword: &Ident| parameters.iter().find(|(own, _)| keyword.name == *own);
             let intent = argument
                 .keyword
-                .as_ref()
+                .as_deref()
                 .map_or(parameters.get(position), named)
                 .map_or(Intent::InOut, |&(_, intent)| intent);
             let value = self.expression(&argument.value);
@@ -226,7 +226,7 @@ impl<'p> Lowering<'p> {
     }
 
     fn is_definable(&self, value: &Value<'p>) -> bool {
-        let is_vector = |index: &ir::Expr| matches!(&index.kind, ir::ExprKind::Unknown { name, operands } if name.is_empty() && operands.len() == 1);
+        let is_vector = |index: &ir::Expr| matches!(&index.kind, ir::ExprKind::Unknown(own) if own.name.is_empty() && own.operands.len() == 1);
         value.access().is_some_and(|access| {
             let (own, kernel) = (&self.result.kernel[access.var], &self.result.kernel);
             let is_input =
@@ -311,9 +311,7 @@ impl<'p> Lowering<'p> {
             Err(Mismatch::Missing(dummy)) => {
                 (format!("`{name}` takes {}, but is given {given}: `{dummy}` is missing", takes(signature)), signature)
             }
-            Err(Mismatch::UnknownKeyword(keyword)) => {
-                (format!("`{name}` has no argument `{}`", keyword.name), signature)
-            }
+            Err(Mismatch::UnknownKeyword(keyword)) => (format!("`{name}` has no argument `{keyword}`"), signature),
             Err(Mismatch::Twice(dummy)) => (format!("`{name}` is given `{dummy}` twice"), signature),
         };
         // Text that was not read may make a dummy optional.

@@ -70,6 +70,7 @@ struct Lowering<'p> {
     result: Lowered,
     block: Vec<ir::Stmt>,
     statement: Span,
+    gaps: FxHashSet<(GapKind, Name)>,
     entities: FxHashMap<(usize, Name), Entity<'p>>,
     by_key: FxHashMap<Name, VarId>,
     /// What each name means, by the scope that it is looked up in.
@@ -142,6 +143,7 @@ fn start(routine: ScopeRef<'_>) -> Lowering<'_> {
         passed_labels,
         block_locals,
         thread_private,
+        gaps: FxHashSet::default(),
         counters: Vec::new(),
         inlined_calls: 0,
         uses_locks: false,
@@ -174,9 +176,14 @@ impl Lowering<'_> {
     }
 
     fn gap(&mut self, kind: GapKind, subject: &str, span: Span) {
-        let gaps = &mut self.result.kernel.gaps;
-        if gaps.iter().all(|gap| gap.kind != kind || gap.subject != subject) {
-            gaps.push(Gap { kind, subject: subject.into(), span, affects_facts: true, missing_package: None });
+        if self.gaps.insert((kind, subject.into())) {
+            self.result.kernel.gaps.push(Gap {
+                kind,
+                subject: subject.into(),
+                span,
+                affects_facts: true,
+                missing_package: None,
+            });
         }
     }
 
@@ -210,5 +217,5 @@ fn binary(operator: ir::BinaryOp, left: ir::Expr, right: ir::Expr) -> ir::Expr {
 
 /// A function of `operands` that is not modelled. With no name, it differs each time that it is evaluated.
 fn unknown(name: &str, operands: Vec<ir::Expr>, span: Span) -> ir::Expr {
-    node(ir::ExprKind::Unknown { name: name.into(), operands }, span)
+    node(ir::ExprKind::unknown(name, operands), span)
 }

@@ -283,7 +283,7 @@ impl<'p> Lowering<'p> {
             Head::Block(index) => {
                 let (outer, block) = (self.scope, self.scope.at(*index));
                 let aliases = self.aliases.clone();
-                self.aliases.retain(|(name, _)| !block.symbols.contains_key(name));
+                self.aliases.hide(|name| block.symbols.contains_key(name));
                 self.declare_locals(block);
                 self.scope = block;
                 self.statements(body);

@@ -19,7 +19,7 @@ pub(crate) struct Target<'p> {
 
 pub(crate) enum Mismatch {
     TooMany,
-    UnknownKeyword(Ident),
+    UnknownKeyword(Name),
     Twice(Name),
     Missing(Name),
 }
@@ -114,7 +114,7 @@ impl<'p> Target<'p> {
                 Some(keyword) => dummies
                     .iter()
                     .position(|dummy| dummy.name == keyword.name)
-                    .ok_or_else(|| Mismatch::UnknownKeyword(keyword.clone()))?,
+                    .ok_or_else(|| Mismatch::UnknownKeyword(keyword.name.clone()))?,
                 None => free.next().ok_or(Mismatch::TooMany)?,
             };
             if argument.keyword.is_some() && positions.contains(&position) {

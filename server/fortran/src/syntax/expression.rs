@@ -1,10 +1,13 @@
 //! Expressions, from tree-sitter's nodes.
 
 use haloscope_grammars::fortran::{List, Refusal, kind_of};
+use haloscope_ir::allowance::checkpoint_now;
 use haloscope_ir::{Name, Span};
 use tree_sitter::Node;
 
 use super::{Category, Cursor, Error, Parsed, TypeSpec, skeleton};
+
+const MAX_DESIGNATOR_PARTS: usize = 64;
 
 /// In lower case.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,7 +35,7 @@ pub enum ExprKind {
     Name(Name),
     /// An element, a section, a substring or a call: only the declarations tell.
     Apply(Box<Expr>, Vec<Argument>),
-    Member(Box<Expr>, Ident),
+    Member(Box<Expr>, Box<Ident>),
     /// Comparisons are spelt with symbols, as `<` for `.lt.`.
     Unary(Name, Box<Expr>),
     Binary(Name, Box<Expr>, Box<Expr>),
@@ -48,7 +51,7 @@ pub enum ExprKind {
 
 #[derive(Clone, Debug)]
 pub struct Argument {
-    pub keyword: Option<Ident>,
+    pub keyword: Option<Box<Ident>>,
     pub value: Expr,
 }
 
@@ -139,6 +142,7 @@ impl Cursor<'_> {
     }
 
     pub(super) fn parse_whole(&self) -> Parsed<Vec<Argument>> {
+        checkpoint_now();
         let list = List::parse(self.text())
             .map_err(|refusal| if refusal == Refusal::TooLarge { Error::TooLarge } else { Error::Malformed })?;
         self.convert_list(list.node().ok_or(Error::Malformed)?)
@@ -183,7 +187,7 @@ impl Cursor<'_> {
     fn convert_list(&self, list: Node<'_>) -> Parsed<Vec<Argument>> {
         let argument = |node: Node<'_>| match (kind_of(node), &children(node)[..]) {
             ("keyword_argument", &[keyword, _, value]) => {
-                Ok(Argument { keyword: Some(self.ident(keyword)), value: self.convert(value)? })
+                Ok(Argument { keyword: Some(Box::new(self.ident(keyword))), value: self.convert(value)? })
             }
             _ => Ok(Argument { keyword: None, value: self.convert(node)? }),
         };
@@ -218,20 +222,21 @@ impl Cursor<'_> {
             ("call_expression", [callee, lists @ ..]) => {
                 return lists.iter().try_fold(self.convert(*callee)?, |callee, &list| {
                     let span = self.span_of(List::range(node).start..List::range(list).end);
-                    Ok(Expr { kind: ExprKind::Apply(Box::new(callee), self.convert_list(list)?), span })
+                    Ok(Expr { kind: ExprKind::Apply(extensible(Box::new(callee))?, self.convert_list(list)?), span })
                 });
             }
             ("derived_type_member_expression", &[whole, _, member]) => {
-                ExprKind::Member(boxed(whole)?, self.ident(member))
+                ExprKind::Member(extensible(boxed(whole)?)?, Box::new(self.ident(member)))
             }
             ("parenthesized_expression", &[_, inner, _]) => ExprKind::Parenthesized(boxed(inner)?),
             ("unary_expression" | "logical_expression", &[operator, operand]) => {
                 ExprKind::Unary(self.source(operator).into(), boxed(operand)?)
             }
+            ("math_expression", &[_, operator, _]) if self.source(operator) == "**" => return self.powers(node),
             (
                 "math_expression" | "logical_expression" | "relational_expression" | "concatenation_expression",
                 &[left, operator, right],
-            ) => binary(symbol_of(self.source(operator)), boxed(left)?, boxed(right)?),
+            ) => ExprKind::Binary(symbol_of(self.source(operator)).into(), boxed(left)?, boxed(right)?),
             ("extent_specifier", _) => {
                 let (mut section, mut index) = (Box::<[Option<Expr>; 3]>::default(), 0);
                 for &part in &parts {
@@ -256,6 +261,32 @@ impl Cursor<'_> {
         };
         leaf(kind)
     }
+
+    /// The grammar groups `**` from the left, and Fortran from the right.
+    fn powers(&self, mut node: Node<'_>) -> Parsed<Expr> {
+        let (end, mut operands) = (List::range(node).end, Vec::new());
+        while let ("math_expression", &[left, operator, right]) = (kind_of(node), &children(node)[..])
+            && self.source(operator) == "**"
+        {
+            operands.push(right);
+            node = left;
+        }
+        operands.push(node);
+        operands[1..].iter().try_fold(self.convert(operands[0])?, |power, &base| {
+            let kind = ExprKind::Binary("**".into(), Box::new(self.convert(base)?), Box::new(power));
+            Ok(Expr { kind, span: self.span_of(List::range(base).start..end) })
+        })
+    }
+}
+
+/// Refuses one more component or list of subscripts on a designator that has too many. Each is a variable, with all the
+/// earlier ones in its name.
+fn extensible(designator: Box<Expr>) -> Parsed<Box<Expr>> {
+    let mut parts = std::iter::successors(Some(&designator), |part| match &part.kind {
+        ExprKind::Apply(inner, _) | ExprKind::Member(inner, _) => Some(inner),
+        _ => None,
+    });
+    if parts.nth(MAX_DESIGNATOR_PARTS).is_some() { Err(Error::TooLarge) } else { Ok(designator) }
 }
 
 /// A cursor costs an allocation, and pays only for a long list.
@@ -269,15 +300,4 @@ fn children(node: Node<'_>) -> Vec<Node<'_>> {
 fn symbol_of(operator: &str) -> &str {
     let symbols = [(".lt.", "<"), (".le.", "<="), (".gt.", ">"), (".ge.", ">="), (".eq.", "=="), (".ne.", "/=")];
     symbols.into_iter().find(|(word, _)| *word == operator).map_or(operator, |(_, symbol)| symbol)
-}
-
-/// The grammar groups `**` from the left, and Fortran from the right.
-fn binary(operator: &str, left: Box<Expr>, right: Box<Expr>) -> ExprKind {
-    match *left {
-        Expr { kind: ExprKind::Binary(inner, base, power), .. } if operator == "**" && inner == "**" => {
-            let span = Span { end: right.span.end, ..power.span };
-            ExprKind::Binary(inner, base, Box::new(Expr { kind: binary(operator, power, right), span }))
-        }
-        _ => ExprKind::Binary(operator.into(), left, right),
-    }
 }

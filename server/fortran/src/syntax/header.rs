@@ -41,6 +41,10 @@ pub struct Header {
 }
 
 impl Header {
+    pub(crate) fn nameless(kind: ScopeKind, span: Span) -> Header {
+        Header::new(kind, Ident { name: "".into(), span }, span)
+    }
+
     pub fn new(kind: ScopeKind, name: Ident, span: Span) -> Header {
         let (dummies, list, result, result_type, base, is_private) = Default::default();
         let (is_pure, is_elemental, is_foreign, is_separate) = Default::default();

@@ -212,7 +212,7 @@ impl Reader<'_> {
                 self.depth -= 1;
                 ExprKind::Apply(Box::new(whole), arguments)
             } else if self.eat(b'%') {
-                ExprKind::Member(Box::new(whole), self.name()?)
+                ExprKind::Member(Box::new(whole), Box::new(self.name()?))
             } else {
                 return Some(whole);
             };
@@ -254,7 +254,7 @@ impl Filling<'_> {
         let mut keyword = None;
         if parsed.keyword.is_some() {
             let Expr { kind: ExprKind::Name(name), span } = self.operands.next()? else { return None };
-            keyword = Some(Ident { name, span });
+            keyword = Some(Box::new(Ident { name, span }));
         }
         Some(Argument { keyword, value: self.expr(&parsed.value)? })
     }

@@ -204,8 +204,8 @@ impl Cursor<'_> {
     fn block_statement(mut self, name: Option<Name>) -> Parsed<Statement> {
         let open = |head, test| Ok(Statement::Construct { name: name.clone(), head, test, terminal: None });
         let mut ending = self;
-        if let Some(keyword) =
-            ENDINGS.into_iter().find(|keyword| self.starts_with("end") && ending.keyword(&format!("end {keyword}")))
+        if ending.eat("end")
+            && let Some(keyword) = ending.one_of(&ENDINGS)
         {
             return Ok(Statement::End(Some(keyword)));
         }
@@ -448,8 +448,8 @@ impl Cursor<'_> {
             Some(list) => list.arguments()?,
             None => {
                 let (format, items) = self.split_once(",").unwrap_or_else(|| (self.take_rest(), self));
-                let keyword =
-                    matches!(verb, "print" | "read").then(|| Ident { name: "fmt".into(), span: format.span() });
+                let keyword = matches!(verb, "print" | "read")
+                    .then(|| Box::new(Ident { name: "fmt".into(), span: format.span() }));
                 rest = items;
                 vec![Argument { keyword, value: format.expression()? }]
             }

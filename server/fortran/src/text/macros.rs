@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use haloscope_ir::Name;
+use haloscope_ir::allowance::checkpoint;
 use rustc_hash::FxHashMap;
 
 use super::{Defines, Expansion, Mapped, is_word_byte, words};
@@ -77,6 +78,7 @@ impl Macros {
         let (mut found, mut pending) = (Vec::<&str>::new(), vec![text]);
         while let Some(text) = pending.pop() {
             for body in words(text).filter_map(|(_, word)| self.alternatives.get(word)) {
+                checkpoint();
                 if !found.contains(&body.as_str()) {
                     found.push(body);
                     pending.push(body);
@@ -170,6 +172,7 @@ impl Macros {
         }
         words(&text[from..]).find_map(|(at, name)| {
             let (start, known) = (from + at, self.defined.get(name)?);
+            checkpoint();
             let is_inside_number = start > 0 && is_word_byte(text.as_bytes()[start - 1]);
             if is_inside_number || open.iter().any(|outer| outer == name) {
                 return None;

@@ -1,12 +1,13 @@
 use std::ops::Range;
 
 use haloscope_ir::Span;
+use smallvec::SmallVec;
 
 /// ASCII text that knows where each of its bytes came from.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Mapped {
     pub text: String,
-    pieces: Vec<Piece>,
+    pieces: SmallVec<[Piece; 1]>,
 }
 
 #[derive(Clone, Copy, Debug)]

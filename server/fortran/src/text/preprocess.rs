@@ -117,7 +117,7 @@ impl Scanner<'_> {
         if self.open_files.len() > MAX_INCLUDE_DEPTH || self.included_bytes > MAX_INCLUDED_BYTES {
             self.emit(LineKind::Limit(TOO_MUCH_INCLUDED), "", span);
         } else {
-            self.file(&file, Some(CallId(index as u32)));
+            self.file(&file, Some(CallId::new(index)));
         }
     }
 }

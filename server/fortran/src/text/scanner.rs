@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{CallId, Span};
 use haloscope_source::SourceFile;
 
@@ -59,8 +60,10 @@ struct Pending {
 
 /// Drops the comment, and replaces the content of strings and whatever is not ASCII, byte for byte.
 pub fn mask(code: &str, quote: &mut Option<u8>) -> String {
-    let mut masked = String::with_capacity(code.len());
-    for byte in code.bytes() {
+    let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'!' | b'\'' | b'"');
+    let plain = if quote.is_some() { 0 } else { code.bytes().take_while(is_plain).count() };
+    let mut masked = code[..plain].to_owned();
+    for byte in code[plain..].bytes() {
         masked.push(char::from(match (byte, *quote) {
             (_, Some(open)) if byte == open => quote.take().unwrap_or(byte),
             (b'\\', Some(_)) => byte,
@@ -82,6 +85,7 @@ impl Scanner<'_> {
         let text = without_c_comments(&file.text, self.provenance.is_preprocessed, self.form);
         let mut ranges = (1..).map_while(|line| file.line_range(line));
         while let Some(mut range) = ranges.next() {
+            checkpoint();
             let line = text[range.clone()].trim_end_matches(['\n', '\r']);
             let parts = self.form.split(line);
             if parts.kind == PhysicalKind::Preprocessor {
@@ -161,6 +165,9 @@ impl Scanner<'_> {
             };
             Pending { line: Line { kind, text: Mapped::default(), span, branch: self.branch() }, quote: None }
         });
+        if pending.line.text.text.is_empty() {
+            start = parts.code.end - line[start..parts.code.end].trim_start_matches(' ').len();
+        }
         let masked = mask(&line[start..parts.code.end], &mut pending.quote);
         let raw = line[start..start + masked.len()].trim_ascii_end();
         let goes_on = raw.ends_with('&');
@@ -215,6 +222,11 @@ impl Scanner<'_> {
             return;
         };
         let (whole, mut at) = (if self.form.is_fixed() { line.text.without_blanks() } else { line.text }, 0);
+        let is_bare = whole.text.starts_with(char::is_alphabetic) && !whole.text.ends_with(' ');
+        if is_bare && !whole.text.contains(';') {
+            let span = whole.span(0..whole.text.len());
+            return self.lines.push(Line { kind: line.kind, text: whole, span, branch: line.branch });
+        }
         for part in whole.text.split(';') {
             let mut start = at + part.len() - part.trim_start().len();
             at += part.len() + 1;
@@ -262,6 +274,7 @@ fn without_c_comments(text: &str, is_preprocessed: bool, form: Form) -> std::bor
     }
     let (mut result, mut done) = (String::new(), 0);
     for (at, _) in text.match_indices("/*") {
+        checkpoint();
         let before = &text[text[..at].rfind('\n').map_or(0, |end| end + 1)..at];
         let is_directive = before.trim_start().starts_with('#');
         let mut quote = None;

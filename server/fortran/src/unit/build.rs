@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use haloscope_ir::allowance::{Exceeded, checkpoint};
 use haloscope_ir::{Name, Span};
 use haloscope_source::SourceFile;
 
 use super::blocks::Blocks;
 use super::{Fault, FaultKind, Item, ItemKind, Scope, Unit, hidden};
 use crate::syntax::{
-    Attributes, Cursor, Directive, Error, Expecting, Head, Header, Ident, ScopeKind, Specification, Statement,
+    Attributes, Cursor, Directive, Error, Expecting, Head, Header, ScopeKind, Specification, Statement,
 };
 use crate::text::{self, Defines, Form, Line, LineKind, Provenance, words};
 
@@ -28,7 +29,24 @@ impl Unit {
         while let Some(frame) = builder.open.last() {
             builder.close_unfinished(lines.last().map_or(builder.scopes[frame.scope].last, |line| line.span));
         }
-        Unit { file: file.clone(), form, defines: defines.clone(), scopes: builder.scopes, provenance }
+        Unit { file: file.clone(), form, defines: defines.clone(), scopes: builder.scopes, provenance, refusal: None }
+    }
+
+    pub(crate) fn unread(file: &Arc<SourceFile>, defines: &Defines, cause: Exceeded) -> Unit {
+        let span = file.span(0..0);
+        let mut scope = Scope::new(Header::nameless(ScopeKind::Program, span), None, None);
+        scope.is_fragment = true;
+        scope.hidden = words(&file.text.to_ascii_lowercase()).map(|(_, word)| Name::from(word)).collect();
+        scope.faults.push(Fault { kind: FaultKind::Limit, span, message: cause.to_string().into() });
+        let (form, provenance) = (Form::of(file), Provenance::default());
+        Unit {
+            file: file.clone(),
+            form,
+            defines: defines.clone(),
+            scopes: vec![scope],
+            provenance,
+            refusal: Some(cause),
+        }
     }
 }
 
@@ -55,6 +73,7 @@ struct Interface {
 
 impl Builder<'_> {
     fn line(&mut self, line: &Line) {
+        checkpoint();
         let text = Cursor::new(&line.text, self.form.is_fixed());
         match line.kind {
             LineKind::Code(_) => match text.statement(self.expecting()) {
@@ -102,10 +121,7 @@ impl Builder<'_> {
     /// Statements outside any unit are a main program without a name.
     fn frame(&mut self, line: &Line) -> &mut Frame {
         if self.open.is_empty() {
-            self.open_scope(
-                Header::new(ScopeKind::Program, Ident { name: Name::default(), span: line.span }, line.span),
-                line,
-            );
+            self.open_scope(Header::nameless(ScopeKind::Program, line.span), line);
             self.scopes.last_mut().into_iter().for_each(|scope| scope.is_fragment = true);
         }
         self.open.last_mut().expect("a scope is open")
@@ -211,10 +227,7 @@ impl Builder<'_> {
             mut executable => {
                 if let Statement::Construct { head: Head::Block(scope), .. } = &mut executable {
                     self.frame(line);
-                    *scope = self.add_scope(
-                        Header::new(ScopeKind::Block, Ident { name: Name::default(), span: line.span }, line.span),
-                        line,
-                    );
+                    *scope = self.add_scope(Header::nameless(ScopeKind::Block, line.span), line);
                 }
                 let scope = self.frame(line).scope;
                 let Some(frame) = self.open.last_mut() else { return };

@@ -7,6 +7,7 @@ mod hidden;
 
 use std::sync::Arc;
 
+use haloscope_ir::allowance::Exceeded;
 use haloscope_ir::{Intent, Name, Span};
 use haloscope_source::SourceFile;
 use indexmap::IndexMap;
@@ -24,6 +25,8 @@ pub struct Unit {
     pub defines: Defines,
     pub provenance: Provenance,
     pub scopes: Vec<Scope>,
+    /// What kept the file from being parsed. Its one scope then only lists its words, as hidden.
+    pub refusal: Option<Exceeded>,
 }
 
 #[derive(Debug)]
@@ -223,7 +226,7 @@ impl Scope {
 impl Unit {
     /// `span`, and then the lines that include it, from the innermost.
     pub fn inclusions(&self, span: Span) -> impl Iterator<Item = Span> {
-        std::iter::successors(Some(span), |inner| Some(self.provenance.includes[inner.call?.0 as usize].span))
+        std::iter::successors(Some(span), |inner| Some(self.provenance.includes[inner.call?.index()].span))
     }
 
     /// Where `span` stands in the text that `beside` is in: itself, or the line that includes it.

@@ -13,6 +13,9 @@ use crate::fix::FixKind;
 use crate::suppression::Suppressions;
 use crate::{Analysis, Finding, Fix};
 
+/// Of one routine. Finding out whether there is a fix can take a look at all its statements.
+const MAX_FIXES: usize = 1_000;
+
 impl Analysis {
     pub(crate) fn routine_findings(&self) -> Vec<Finding> {
         let Some(context) = &self.program else { return Vec::new() };
@@ -34,8 +37,8 @@ impl Analysis {
                 .filter(|diagnostic| is_read || *diagnostic.rule == SYNTAX_ERROR)
                 .chain(rules::check(&trace, &|span| self.quote(span)))
                 .chain(automatic_arrays(routine));
-            let found = found.map(|diagnostic| Finding {
-                fix: fix(routine, &trace, &diagnostic),
+            let found = found.enumerate().map(|(count, diagnostic)| Finding {
+                fix: (count < MAX_FIXES).then(|| fix(routine, &trace, &diagnostic)).flatten(),
                 ..self.finding(trace.kernel, diagnostic)
             });
             findings.extend(found.filter(|finding| {

@@ -42,6 +42,12 @@ impl Snapshot {
 impl Analysis {
     pub(crate) fn add_routines(&mut self, context: Arc<Context>, wanted: Option<&str>) {
         if !self.is_template() {
+            context
+                .program
+                .unit(self.file.id)
+                .refusal
+                .into_iter()
+                .for_each(|cause| _ = self.refusal.set(cause.to_string()));
             let is_wanted = |scope: &ScopeRef<'_>| {
                 scope.has_body()
                     && !scope.is_fragment

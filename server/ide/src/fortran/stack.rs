@@ -99,7 +99,12 @@ impl Snapshot {
                 .map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"));
             return Err(StackFailure::Unusable(format!("there is no routine `{driver}` in the given files{hint}")));
         };
-        let analysis = self.bare(first.unit.file.clone(), &relative_to_current_folder(&first.unit.file.path));
+        let analysis = Analysis::bare(
+            self,
+            &Arc::default(),
+            first.unit.file.clone(),
+            &relative_to_current_folder(&first.unit.file.path),
+        );
         let refuse = |diagnostic| StackFailure::Refused(Box::new(Finding::of_file(&analysis, diagnostic)));
         if !others.is_empty() {
             let diagnostic = NOT_TRANSFORMED

@@ -41,7 +41,7 @@ impl Snapshot {
         path: &Path,
         kernels: Option<Vec<KernelReport>>,
     ) -> io::Result<Analysis> {
-        let mut analysis = Analysis { workspace: workspace.clone(), ..self.bare(self.sources.read(path)?, path) };
+        let mut analysis = Analysis::bare(self, workspace, self.sources.read(path)?, path);
         if analysis.refusal().is_some() {
             return Ok(analysis);
         }

@@ -251,11 +251,11 @@ impl Evaluator<'_> {
     }
 
     /// The names that are bound around a place, for suggestions.
-    pub fn visible_names(&self, place: Place) -> Vec<Name> {
+    pub fn visible_names(&self, place: Place) -> impl Iterator<Item = &Name> {
         let frames =
             std::iter::successors(Some(&self.frames[place.frame.0]), |frame| Some(&self.frames[frame.parent?.frame.0]));
         let scopes = frames.filter_map(|frame| Some(&frame.module.scopes[frame.scope?]));
-        scopes.flat_map(|scope| scope.bindings.keys().cloned()).collect()
+        scopes.flat_map(|scope| scope.bindings.keys())
     }
 }
 

@@ -1,8 +1,8 @@
 //! Finds the places that build a stencil, and the externals and types that each gives it.
 
-use haloscope_grammars::Language;
 use std::sync::Arc;
 
+use haloscope_grammars::Language;
 use haloscope_ir::{DType, Span};
 
 use crate::Module;
@@ -59,11 +59,12 @@ pub(super) fn find(evaluator: &mut Evaluator<'_>, module: &Arc<Module>, stencils
         names.into_iter().filter_map(|&scope| Some(module.scopes[scope].function()?.name.clone())).collect();
     for path in if names.is_empty() { &[] } else { project.workspace.files() } {
         if Language::of_path(path) == Some(Language::Python)
-            && let Ok(file) = project.sources.read(path)
+            && let Some(file) = project.sources.skim(path)
             && file.id != module.file.id
             && project.modules.may_build(&file, &names)
+            && let Some(other) = project.load(path)
         {
-            search.calls_in(&project.modules.module(&file));
+            search.calls_in(&other);
         }
     }
     search.builds

@@ -1,6 +1,11 @@
+use std::collections::BTreeSet;
+
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Diagnostic, Parallel, Role, Sharing, VarId};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Quote;
+use crate::effects::MAX_COMPARED;
 use crate::loops::linear::{Linear, can_hold};
 use crate::loops::trace::{Cell, Counter, Loop};
 use crate::loops::values::{Origin, depth_bit, from_depth};
@@ -12,29 +17,30 @@ struct Nest<'t, 'k> {
     own: &'t Loop<'k>,
     counter: &'t Counter,
     parallel: &'t Parallel,
+    /// The counters of this loop and of those in it.
+    counters: FxHashSet<VarId>,
 }
 
 pub(super) fn check(trace: &Trace<'_>, quote: Quote<'_>, report: &mut Vec<Diagnostic>) {
-    let mut reported: Vec<(VarId, usize)> = Vec::new();
-    for own in &trace.loops {
+    let mut reported = BTreeSet::new();
+    for (position, own) in trace.loops.iter().enumerate() {
         let Some((parallel, counter)) = own.parallel.zip(own.counter.as_ref()) else { continue };
-        let nest = Nest { trace, own, counter, parallel };
-        for (index, write) in own
-            .touches
-            .clone()
-            .map(|index| (index, &trace.touches[index]))
-            .filter(|(_, touch)| nest.is_shared_write(touch))
-        {
-            if reported.iter().any(|(root, at)| *root == write.root && own.touches.contains(at)) {
+        let inner = trace.loops[position + 1..].iter().take_while(|other| other.depth > own.depth);
+        let counters = inner.chain([own]).filter_map(|other| Some(other.counter.as_ref()?.var)).collect();
+        let nest = Nest { trace, own, counter, parallel, counters };
+        let mut examined = FxHashMap::<VarId, usize>::default();
+        for index in own.touches.clone().filter(|&index| nest.is_shared_write(&trace.touches[index])) {
+            let write = &trace.touches[index];
+            let count = examined.entry(write.var).or_default();
+            *count += 1;
+            let mut findings = reported.range((write.root, own.touches.start)..(write.root, own.touches.end));
+            if *count > MAX_COMPARED || findings.next().is_some() {
                 continue;
             }
             if let Some(diagnostic) = nest.neighbour(write, quote).or_else(|| nest.same_cell(write)) {
-                report.push(
-                    diagnostic
-                        .about(trace.kernel[write.root].name.clone())
-                        .related(parallel.span, "the iterations run at once"),
-                );
-                reported.push((write.root, index));
+                let diagnostic = diagnostic.about(trace.kernel[write.root].name.clone());
+                report.push(diagnostic.related(parallel.span, "the iterations run at once"));
+                reported.insert((write.root, index));
             }
         }
     }
@@ -44,15 +50,7 @@ impl<'k> Nest<'_, 'k> {
     fn is_shared_write(&self, touch: &Touch<'k>) -> bool {
         let root = &self.trace.kernel[touch.root];
         let is_unknown = root.role == Role::Outer && root.declared.is_aliased && root.declared.is_structure;
-        let is_inside = |other: &Loop<'_>| {
-            self.own.touches.start <= other.touches.start && other.touches.end <= self.own.touches.end
-        };
-        let is_private = || {
-            self.parallel.private.contains(&touch.root)
-                || self.trace.loops.iter().any(|other| {
-                    is_inside(other) && other.counter.as_ref().is_some_and(|counter| counter.var == touch.var)
-                })
-        };
+        let is_private = self.parallel.private.contains(&touch.root) || self.counters.contains(&touch.var);
         // Text of another configuration may hold the clause that makes it private.
         touch.kind == Use::Write
             && touch.certainty == Certainty::Surely
@@ -61,12 +59,14 @@ impl<'k> Nest<'_, 'k> {
             && !is_unknown
             && !self.trace.kernel[touch.var].declared.is_fragment
             && !root.declared.has_hidden_uses
-            && !is_private()
+            && !is_private
     }
 
     fn others(&self, write: &Touch<'k>) -> impl Iterator<Item = &Touch<'k>> {
-        let (var, inside) =
-            (write.var, self.trace.by_root[write.root.0].iter().filter(|index| self.own.touches.contains(index)));
+        let (var, all) = (write.var, &self.trace.by_root[write.root.0]);
+        let inside = all[all.partition_point(|&index| index < self.own.touches.start)..]
+            .iter()
+            .take_while(|&&index| index < self.own.touches.end);
         inside.map(|&index| &self.trace.touches[index]).filter(move |other| other.var == var && !other.is_exclusive)
     }
 
@@ -110,10 +110,10 @@ impl<'k> Nest<'_, 'k> {
 
     /// How far the writing iteration is from the one in which `other` touches the same element.
     fn distance(&self, write: &Touch<'k>, other: &Touch<'k>, step: i64) -> Option<i64> {
+        checkpoint();
         let (values, depth, mut distance) = (&self.trace.values, self.own.depth, None);
         let rename = |value: &Linear| self.trace.in_other_iteration(value, depth);
-        let mut conditions: Vec<_> =
-            other.context.known.iter().cloned().chain(write.context.known.iter().map(rename)).collect();
+        let mut meeting = Vec::new();
         for (written, touched) in write.cells.iter().zip(&other.cells) {
             let moves = |cell: &Cell| cell.ends().into_iter().any(|end| end.coefficient(self.counter.atom) != 0);
             let is_swept = |cell: &Cell| match cell {
@@ -129,7 +129,7 @@ impl<'k> Nest<'_, 'k> {
                         && offset % (stride * step) == 0
                         && values.varies(written) & from_depth(depth + 1) == 0;
                     distance = Some(is_met.then_some(offset / stride)?);
-                    conditions.extend(Cell::At(rename(written)).holds(touched));
+                    meeting.extend(Cell::At(rename(written)).holds(touched));
                 }
                 _ if moves(written) || moves(touched) => return None,
                 (Cell::At(written), Cell::At(touched))
@@ -137,14 +137,15 @@ impl<'k> Nest<'_, 'k> {
                         .distance(written)
                         .is_some_and(|offset| offset == 0 || is_swept(&Cell::At(written.clone()))) =>
                 {
-                    conditions.extend(Cell::At(rename(written)).holds(touched));
+                    meeting.extend(Cell::At(rename(written)).holds(touched));
                 }
                 _ if written == touched && *written != Cell::Any
                     || [written, touched].into_iter().any(|cell| matches!(cell, Cell::Range { is_all: true, .. })) => {}
                 _ => return None,
             }
         }
-        distance.filter(|_| can_hold(conditions))
+        let known = || other.context.known.iter().cloned().chain(write.context.known.iter().map(rename));
+        distance.filter(|_| can_hold(known().chain(meeting).collect()))
     }
 
     /// Every iteration writes the same element, with a value of its own.

@@ -1,9 +1,11 @@
 use haloscope_ir::{Diagnostic, Role, VarId};
+use rustc_hash::FxHashSet;
 
 use crate::loops::{Trace, Use};
 use crate::rules::{UNUSED_PARAMETER, UNUSED_TEMPORARY};
 
 pub(super) fn check(trace: &Trace<'_>, report: &mut Vec<Diagnostic>) {
+    let counters: FxHashSet<_> = trace.loops.iter().filter_map(|own| Some(own.counter.as_ref()?.var)).collect();
     for (id, var) in
         trace.kernel.var_ids().map(|id| (id, &trace.kernel[id])).filter(|(_, var)| !var.declared.has_hidden_uses)
     {
@@ -13,7 +15,7 @@ pub(super) fn check(trace: &Trace<'_>, report: &mut Vec<Diagnostic>) {
                     .at(var.span, format!("the argument `{}` is never used", var.name))
                     .about(var.name.clone()),
             );
-        } else if var.role == Role::Temporary {
+        } else if var.role == Role::Temporary && !counters.contains(&id) {
             report.extend(temporary(trace, id));
         }
     }
@@ -35,9 +37,8 @@ fn temporary(trace: &Trace<'_>, id: VarId) -> Option<Diagnostic> {
     }
     let write = trace.of(id).find(|touch| touch.kind == Use::Write);
     let is_unwanted_result = trace.of(id).any(|touch| touch.call.is_some());
-    let is_counter = trace.loops.iter().any(|own| own.counter.as_ref().is_some_and(|counter| counter.var == id));
     // One that is only named, as in `SIZE` or for a callee that ignores it, still has its use.
-    if is_counter || write.is_none() && declared.is_referenced || is_unwanted_result && declared.shape.is_empty() {
+    if write.is_none() && declared.is_referenced || is_unwanted_result && declared.shape.is_empty() {
         return None;
     }
     let message =

@@ -6,8 +6,11 @@ use haloscope_ir::{self as ir, Expr, ExprKind, Jump, Stmt, StmtKind};
 
 use super::Walk;
 use crate::loops::linear::Linear;
-use crate::loops::trace::{Counter, Loop};
+use crate::loops::trace::{Context, Counter, Loop};
 use crate::loops::{Certainty, Use};
+
+/// Each statement keeps the conditions that lead to it, so thousands of cases would cost their square.
+const MAX_CONDITIONS: usize = 200;
 
 /// How control can leave some statements.
 #[derive(Clone, Copy, Default)]
@@ -63,9 +66,24 @@ impl<'k> Walk<'k, '_> {
     }
 
     pub(super) fn guard(&mut self, guards: &[Linear], is_branch: bool) {
+        if self.context.known.len() > MAX_CONDITIONS + 2 * self.context.loops.len() {
+            self.condense_context();
+        }
         let context = Rc::make_mut(&mut self.context);
         context.known.extend_from_slice(guards);
         context.guards.extend_from_slice(if is_branch { guards } else { &[] });
+    }
+
+    /// Puts one unknown condition in the place of all but the ranges of the counters.
+    fn condense_context(&mut self) {
+        let is_false = |condition: &&Linear| condition.as_number().is_some_and(|number| number < 0);
+        let mut guards = vec![self.trace.values.fresh_mask()];
+        guards.extend(self.context.known.iter().find(is_false).cloned());
+        let loops = self.context.loops.clone();
+        let counters = loops.iter().filter_map(|&index| self.trace.loops.get(index)?.counter.as_ref());
+        let ranges = counters.flat_map(|counter| counter.range(&Linear::atom(counter.atom), &counter.last));
+        let known = ranges.chain(guards.iter().cloned()).collect();
+        self.context = Rc::new(Context { loops, guards, known });
     }
 
     /// What follows runs only under a condition that is not known.

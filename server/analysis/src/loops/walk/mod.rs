@@ -1,13 +1,16 @@
 //! The walk that makes a trace.
 
 mod flow;
+mod written;
 
 use std::rc::Rc;
 
 use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{self as ir, Access, BinaryOp, Expr, ExprKind, Kernel, Span, Stmt, StmtKind, VarId};
+use rustc_hash::FxHashMap;
 
 use self::flow::Flow;
+use self::written::Written;
 use super::definitions::Definitions;
 use super::linear::Linear;
 use super::reach::Base;
@@ -24,6 +27,8 @@ pub(super) struct Walk<'k, 'c> {
     /// Each change of a variable, with the value and the memory that it had.
     log: Vec<(VarId, Linear, Linear)>,
     parts: Vec<Vec<VarId>>,
+    /// By the address of a body.
+    written: FxHashMap<*const Stmt, Rc<[Written]>>,
     statement: Span,
     step: usize,
     is_exclusive: bool,
@@ -55,6 +60,7 @@ pub(super) fn trace<'k>(kernel: &'k Kernel, callees: Callees<'_>) -> Trace<'k> {
         context,
         log: Vec::new(),
         parts,
+        written: FxHashMap::default(),
         statement: kernel.name_span,
         step: 0,
         is_exclusive: false,

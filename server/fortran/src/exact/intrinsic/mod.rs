@@ -29,7 +29,7 @@ impl<'p> Lowering<'p> {
         let mut sorted = [None; N];
         for (position, Argument { keyword, value }) in arguments.iter().enumerate() {
             let named = |keyword: &syntax::Ident| keywords.iter().position(|own| keyword.name == *own);
-            match keyword.as_ref().map_or(Some(position), named).and_then(|position| sorted.get_mut(position)) {
+            match keyword.as_deref().map_or(Some(position), named).and_then(|position| sorted.get_mut(position)) {
                 Some(place @ None) => *place = Some(value),
                 _ => return self.unsupported("this function with these arguments"),
             }

@@ -54,7 +54,7 @@ impl Lowering<'_, '_> {
             span,
             definition: Some(file.span(function.name_range.clone())),
         });
-        let (call, place) = (CallId(self.kernel.calls.len() as u32 - 1), self.evaluator.place_of(definition));
+        let (call, place) = (CallId::new(self.kernel.calls.len() - 1), self.evaluator.place_of(definition));
         let first_local = VarId(self.routine.vars.len());
         self.activate(definition, Some(call));
         let mut positional = std::mem::take(&mut arguments.positional).into_iter();

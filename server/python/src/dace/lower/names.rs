@@ -137,10 +137,11 @@ impl Lowering<'_, '_> {
         match (self.outer_value(expr), expr.name()) {
             (Some(value), _) => self.constant(value, span),
             (None, Some(name)) if self.assignments(name) == 0 && !self.current().is_in_tasklet && self.is_strict() => {
-                let mut known = self.evaluator.visible_names(self.evaluator.place_of(self.current().definition));
-                known.extend(self.current().bindings.names().cloned());
+                let outer = self.evaluator.visible_names(self.evaluator.place_of(self.current().definition));
+                let known = self.current().bindings.names().chain(outer).map(Name::as_str);
                 let diagnostic = UNDEFINED_NAME.at(span, format!("`{name}` is not defined")).about(name.clone());
-                self.report(diagnostic.suggest(name, known.iter().map(Name::as_str)))
+                let diagnostic = diagnostic.suggest(name, known);
+                self.report(diagnostic)
             }
             (None, _) => Val::Static(Value::Unknown),
         }

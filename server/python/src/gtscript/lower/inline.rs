@@ -43,7 +43,7 @@ impl Lowering<'_, '_> {
         let ExprKind::Call(callee, arguments) = &call.kind else { return };
         let Some(definition) = self.callee(callee) else { return self.store_unknown(results, call, span) };
         let function = self.evaluator.function(definition);
-        let id = Some(CallId(self.kernel.calls.len() as u32));
+        let id = Some(CallId::new(self.kernel.calls.len()));
         let file = self.evaluator.module(definition.frame).file.clone();
         std::sync::Arc::make_mut(&mut self.kernel.calls).push(ir::Call {
             callee: function.name.clone(),
@@ -158,11 +158,7 @@ impl Lowering<'_, '_> {
             return self.literal(value, dtype, span);
         }
         self.gap(GapKind::Name, &parameter.name, span, false);
-        ir::Expr {
-            kind: ir::ExprKind::Unknown { name: parameter.name.clone(), operands: Vec::new() },
-            dtype: None,
-            span,
-        }
+        ir::Expr { kind: ir::ExprKind::unknown(parameter.name.clone(), Vec::new()), dtype: None, span }
     }
 }
 

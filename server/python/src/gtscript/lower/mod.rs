@@ -18,6 +18,7 @@ use std::sync::Arc;
 use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::rules::{INVALID_CONSTRUCT, SYNTAX_ERROR, UNDEFINED_NAME};
 use haloscope_ir::{Access, CallId, Diagnostic, Gap, GapKind, Kernel, Name, Role, Span, Stmt, StmtKind, VarId};
+use haloscope_source::words::is_word_part;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Variant;
@@ -228,7 +229,7 @@ impl<'a, 'e> Lowering<'a, 'e> {
     fn broken_body(&mut self, module: &Module, start: usize) {
         let span = self.kernel.span;
         let text = module.text(&(start.max(span.range().start)..span.range().end));
-        let words: FxHashSet<_> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        let words: FxHashSet<_> = text.split(|c| !is_word_part(c)).collect();
         let spelt = self.kernel.parameters().filter(|&id| words.contains(self.kernel[id].name.as_str()));
         let reads: Vec<_> = spelt.map(|id| Access::anywhere(id, span)).collect();
         let writes = reads.iter().filter(|read| self.kernel[read.var].role == Role::Field).cloned().collect();

@@ -158,18 +158,15 @@ impl Lowering<'_, '_> {
         if let Some(reserved) = expr.name().and_then(|name| gtscript_name(name)) {
             return Some(reserved);
         }
-        let (name, candidates) = if self.evaluator.lookup(place, first).is_none() {
-            let activation = self.current();
-            let locals = activation.variables.keys().chain(&activation.assigned).chain(&activation.externals).cloned();
-            (first.clone(), locals.chain(self.evaluator.visible_names(place)).collect())
-        } else {
-            (self.text(&expr.range).into(), Vec::new())
-        };
-        let candidates =
-            candidates.iter().map(Name::as_str).chain(builtins::function_names().map(|name| -> &str { name }));
-        self.reject_in_any_branch(
-            UNDEFINED_NAME.at(span, format!("`{name}` is not defined")).about(name.clone()).suggest(&name, candidates),
-        );
+        let is_unbound = self.evaluator.lookup(place, first).is_none();
+        let name = if is_unbound { first.as_str() } else { self.text(&expr.range) };
+        let Activation { variables, assigned, externals, .. } = self.current();
+        let visible = variables.keys().chain(assigned).chain(externals).chain(self.evaluator.visible_names(place));
+        let builtins = builtins::function_names().map(|name| -> &str { name });
+        let candidates = builtins.chain(visible.take_while(|_| is_unbound).map(Name::as_str));
+        let diagnostic =
+            UNDEFINED_NAME.at(span, format!("`{name}` is not defined")).about(name).suggest(name, candidates);
+        self.reject_in_any_branch(diagnostic);
         None
     }
 
@@ -233,7 +230,7 @@ impl Lowering<'_, '_> {
         let read =
             |access: Access| ir::Expr { dtype: None, span: access.span, kind: ir::ExprKind::Read(Box::new(access)) };
         let operands = self.possible_reads(expr).into_iter().map(read).collect();
-        let kind = ir::ExprKind::Unknown { name: self.text(&expr.range).into(), operands };
+        let kind = ir::ExprKind::unknown(self.text(&expr.range), operands);
         ir::Expr { kind, dtype: None, span: self.span(&expr.range) }
     }
 }

@@ -1,7 +1,7 @@
 //! Parameters, and the annotations of parameters and temporaries.
 
 use haloscope_ir::rules::{INVALID_CONSTRUCT, UNDEFINED_NAME};
-use haloscope_ir::{Axes, DType, GapKind, Role, Var, VarId};
+use haloscope_ir::{Axes, DType, GapKind, Name, Role, Var, VarId};
 
 use super::Lowering;
 use crate::eval::{Definition, Place, Value, gtscript_name};
@@ -79,9 +79,10 @@ impl Lowering<'_, '_> {
     fn check_annotation(&mut self, place: Place, expr: &Expr) {
         match expr.name() {
             Some(name) if self.evaluator.lookup(place, name).is_none() => {
-                let visible = self.evaluator.visible_names(place);
+                let visible = self.evaluator.visible_names(place).map(Name::as_str);
                 let diagnostic = UNDEFINED_NAME.at(self.span(&expr.range), format!("`{name}` is not defined"));
-                self.reject(diagnostic.about(name.clone()).suggest(name, visible.iter().map(|name| name.as_str())));
+                let diagnostic = diagnostic.about(name.clone()).suggest(name, visible);
+                self.reject(diagnostic);
             }
             _ if expr.may_bind_names() => {}
             _ => expr.for_each_child(&mut |child| self.check_annotation(place, child)),
