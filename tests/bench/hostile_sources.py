@@ -87,6 +87,18 @@ GTSCRIPT: dict[str, Shape] = {
     ),
     "huge number": lambda n: GT + STENCIL + f"        b = a[{'9' * n}, 0, 0] * 9 ** 9 ** 9 ** 9 * (1 << 99999999999)\n",
     "broken lines": lambda n: GT + STENCIL + each(n, "        b = (a +\n"),
+    "invalid lines": lambda n: GT + STENCIL + each(n, "        b = = a @\n"),
+    "misplaced lines": lambda n: GT + STENCIL + each(n, "        b = a\n        else: b = @\n"),
+    "keywords": lambda n: GT + STENCIL + "        b = a\n" + f"f({each(n, 'k@=1', ', ')})\n",
+    "aliases": lambda n: GT + STENCIL + "        b = a * x\n" + each(n, "f(y)\n") + each(n, "x = y\n"),
+    "undecided branches": lambda n: (
+        GT
+        + STENCIL.replace(":\n", ":\n    from __externals__ import A\n", 1)
+        + each(n, "        if __INLINED(A > @):\n            b = a\n")
+    ),
+    "compared constants": lambda n: (
+        GT + "C = D = 1\n" + "C = (C, C)\nD = (D, D)\n" * 80 + STENCIL + each(n, "        if __INLINED(C == D): b = a\n")
+    ),
     "comments": lambda n: GT + STENCIL + each(n, "        # @\n") + "        b = a * s\n",
     "one line": lambda n: GT + STENCIL + "        " + each(n, "t@ = a; ") + "\n",
 }
@@ -231,6 +243,13 @@ FORTRAN: dict[str, Shape] = {
     "brackets": lambda n: routine(f"b = {'(' * n}a{')' * n}\n"),
     "nested indices": lambda n: routine(f"b(1) = {'a(' * n}1{')' * n}\n"),
     "components": lambda n: routine("b = x" + "%y" * n + "\n"),
+    "nested types": lambda n: routine(f"{'type(' * n}x{')' * n} :: y\n"),
+    "wide declaration": lambda n: routine(f"real :: {each(n, 't@', ', ')}\n"),
+    "many components": lambda n: routine(each(n, "x%y@ = a(1)\n")),
+    "keywords": lambda n: routine("module " * n + "\ncall other\n"),
+    "open comments": lambda n: routine("/* " * n + "\n"),
+    "parallel loops": lambda n: routine(each(n, "!$omp parallel do\ndo i = 2, n\nb(i) = b(i - 1)\nend do\n")),
+    "labels": lambda n: routine(each(min(n, 99_999), "if (a(1) > 0) goto @\nb(1) = 0\n@ continue\n")),
     "constructor": lambda n: routine(f"b = [{'1.0, ' * n}2.0]\n"),
     "open brackets": lambda n: routine("b = " + "(/ a, [" * n + "\n"),
     "broken lines": lambda n: routine(each(n, "b(@ = + * a)) (\n")),

@@ -49,8 +49,9 @@ fn an_editors_text_has_the_size_limit_of_a_file() {
 #[test]
 fn a_file_that_needs_too_much_memory_is_stopped_alone() {
     let project = Project::new(COPY);
-    // Each statement keeps the conditions of all the returns before it.
-    project.write("hungry.F90", routine("hungry", &lines(6000, |n| format!("if (n == {n}) return\na(1) = a(n)"))));
+    // Each call is a copy of the statement function.
+    let body = format!("f(x) = x{}\n{}", " + a(n)".repeat(2000), lines(3000, |_| "a(1) = f(a(2))".to_owned()));
+    project.write("hungry.F90", routine("hungry", &body));
     let report = project.json("check", 0);
     let message = "hungry.F90: this file is not analyzed: it needs more than the limit of 500 MB for one file";
     assert_eq!(messages(&report), [message]);

@@ -1,5 +1,6 @@
 //! Horizontal extents, by GT4Py's backward pass, and the chain of accesses behind each.
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Anchor, Axis, Edge, Name, Offset, Placement, Region, Role, Span};
 
 use crate::config::Config;
@@ -120,6 +121,7 @@ impl Extents {
             }
             result.stages[number] = extent;
             for touch in touches {
+                checkpoint();
                 result.touches[touch.index] = reach(touch, &extent, mode);
                 let needs = &mut needed[touch.access.var.0];
                 let own_column = (touch.is_write && needs.is_empty()).then(Extent::default);

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Anchor, Axis, Edge, Offset, Role, Stmt, StmtKind, VarId};
 use serde::Serialize;
 
@@ -107,7 +108,9 @@ impl Facts<'_> {
     fn access(&self, var: VarId) -> AccessKind {
         let happens = |touch: &&Touch<'_>| self.extents.happens(touch);
         let writes = self.effects.writes(var).filter(happens);
-        let reads_old_values = self.effects.reads(var).filter(happens).any(|read| {
+        let first_certain = writes.clone().find(|write| write.is_certain()).map_or(usize::MAX, |write| write.index);
+        let early = self.effects.reads(var).filter(happens).take_while(|read| read.index < first_certain);
+        let reads_old_values = early.inspect(|_| checkpoint()).any(|read| {
             let earlier =
                 writes.clone().take_while(|write| write.index < read.index).filter(|write| !write.place.is_doubtful);
             !read.place.config.is_covered_by(&earlier.map(|write| &write.place.config).collect::<Vec<_>>(), &mut 256)

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use haloscope_ir::Axis;
+use haloscope_ir::allowance::checkpoint;
 use serde::Serialize;
 
 use crate::effects::Effects;
@@ -35,6 +36,7 @@ pub fn footprints(effects: &Effects<'_>, extents: &Extents) -> Vec<Option<Footpr
             });
         }
         for touch in touches {
+            checkpoint();
             let (access, slot) = (touch.access, &mut result[touch.access.var.0]);
             let axes = effects.kernel[access.var].axes.map_or([true; 3], |axes| axes.0).map(i64::from);
             let shift = access.offset(Axis::I).zip(access.offset(Axis::J));

@@ -28,7 +28,7 @@ impl Analysis {
                 Callee::Program(program, _) => &program.kernel,
                 Callee::Stencil(stencil) => &stencil.variants[0].kernel,
             };
-            if kernel.gaps.iter().any(|gap| gap.kind.hides_source()) {
+            if kernel.has_unread_source() {
                 continue;
             }
             let found = match &callee {

@@ -36,6 +36,11 @@ impl Kernel {
         self.gaps.iter().all(|gap| !gap.affects_facts)
     }
 
+    /// Whether some of its text was not read at all, and so may do anything.
+    pub fn has_unread_source(&self) -> bool {
+        self.gaps.iter().any(|gap| gap.kind.hides_source())
+    }
+
     /// The first of the `wanted` gaps for each cause. One missing package would otherwise mark every parameter.
     pub fn distinct_gaps(&self, wanted: impl Fn(&Gap) -> bool) -> impl Iterator<Item = &Gap> {
         let mut causes = HashSet::new();

@@ -1,6 +1,6 @@
 //! Symbols, lenses and highlights.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use haloscope_ide::{Analysis, Language, Symbol};
 use serde_json::json;
@@ -54,10 +54,11 @@ impl Document {
     }
 
     pub fn lenses(&self, analysis: &Analysis) -> Vec<CodeLens> {
-        let symbols = analysis.symbols();
+        let (symbols, mut counts) = (analysis.symbols(), BTreeMap::<_, usize>::new());
+        symbols.iter().for_each(|symbol| *counts.entry(&symbol.name).or_default() += 1);
         let lenses = |symbol: &Symbol| {
             let (name, line) = (&symbol.name, self.file.line_of(symbol.name_range.start));
-            let has_namesake = symbols.iter().filter(|other| other.name == *name).count() > 1;
+            let has_namesake = counts[name] > 1;
             let run = analysis
                 .runnable_at(symbol.name_range.clone())
                 .map(|_| run_command("Run".to_owned(), &self.uri, name, has_namesake.then_some(line), None));

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use dashmap::DashMap;
 use haloscope_grammars::python::SyntaxError;
+use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{FileId, Name};
 use haloscope_source::{SourceFile, Sources, Workspace};
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -75,7 +76,7 @@ impl Module {
                 }
             }
         }
-        let damage = errors.into_iter().map(|(error, is_limit)| Damage {
+        let damage = errors.into_iter().inspect(|_| checkpoint()).map(|(error, is_limit)| Damage {
             scope: scopes.iter().rposition(|scope| scope.range.contains(&error.range.start)).unwrap_or(0),
             line: parsed.lines.get(line_at(error.range.start)).map_or(0..0, |line| line.range.clone()),
             error,

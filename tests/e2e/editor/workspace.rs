@@ -81,3 +81,13 @@ fn indexing_and_listing_show_progress_and_can_be_cancelled() {
     assert!(response["error"]["code"] == -32800 || each(&response["result"], "/name").len() == 203);
     assert_eq!(each(&editor.client.request("workspace/symbol", json!({ "query": "DRV" })), "/name"), ["driver"]);
 }
+
+#[test]
+fn a_definition_that_moves_to_a_known_file_is_found_there() {
+    let files = [("driver.F90", &*DRIVER.replace("inout", "in")), ("kernel.F90", ""), ("other.F90", "")];
+    let mut editor = Editor::start(json!({}), &files);
+    let driver = editor.open("driver.F90");
+    assert_eq!(editor.codes(&driver), ["not-analyzed"]);
+    editor.save("other.F90", KERNEL);
+    assert_eq!(editor.codes(&driver), ["intent-mismatch"]);
+}

@@ -193,7 +193,7 @@ impl Summaries {
 
     /// `group` holds routines that all reach each other.
     fn solve(&self, routines: &dyn Routines, group: &[RoutineId], is_cycle: bool) {
-        let is_blind = |id: RoutineId| routines.kernel(id).gaps.iter().any(|gap| gap.kind.hides_source());
+        let is_blind = |id: RoutineId| routines.kernel(id).has_unread_source();
         let start = |id: RoutineId| {
             let kernel = routines.kernel(id);
             let nothing = |var: VarId| Effect {

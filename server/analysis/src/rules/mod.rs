@@ -39,7 +39,7 @@ pub fn check(effects: &Effects<'_>) -> Vec<Diagnostic> {
 pub fn check_unused(effects: &Effects<'_>) -> Vec<Diagnostic> {
     let mut report = Vec::new();
     // Text that was not read may use anything.
-    if effects.kernel.gaps.iter().all(|gap| !gap.kind.hides_source()) {
+    if !effects.kernel.has_unread_source() {
         unused_parameter::check(effects, &mut report);
         unused_temporary::check(effects, &mut report);
     }

@@ -222,7 +222,7 @@ impl<'p> Lowering<'p> {
         let mut is_blind = routine.has_hidden_include;
         for child in inner {
             let kernel = &routine.program.lowered(child.id()).kernel;
-            is_blind |= child.has_hidden_include || kernel.gaps.iter().any(|gap| gap.kind.hides_source());
+            is_blind |= child.has_hidden_include || kernel.has_unread_source();
             for seen in kernel.vars.iter().filter(|var| var.declared.is_captured) {
                 if let Some(&var) = self.by_key.get(&seen.declared.key) {
                     let declared = &mut self.var(var).declared;

@@ -1,6 +1,7 @@
 use std::ops::Range;
 
 use haloscope_ir::Span;
+use haloscope_ir::allowance::checkpoint;
 
 use super::Ident;
 use crate::text::{Mapped, is_word_byte};
@@ -142,6 +143,7 @@ impl<'a> Cursor<'a> {
 
     /// The depth of brackets after each byte.
     fn depths(&self) -> impl Iterator<Item = i32> + use<'a> {
+        checkpoint();
         self.text().bytes().scan(0, |depth, byte| {
             *depth += i32::from(matches!(byte, b'(' | b'[')) - i32::from(matches!(byte, b')' | b']'));
             Some(*depth)

@@ -4,16 +4,18 @@
 mod cursor;
 mod declaration;
 mod directive;
+mod executable;
 mod expression;
 mod header;
 mod skeleton;
+mod specification;
 mod statement;
 
 pub(crate) use cursor::{Cursor, Error, Parsed};
 pub(crate) use declaration::Specification;
 pub use declaration::{Attributes, Binding, Category, Declare, Entity, TypeSpec, Use};
 pub use directive::{Clause, Directive};
+pub use executable::{Action, Head, Jump, Test};
 pub use expression::{Argument, Control, Expr, ExprKind, Ident};
 pub use header::{Header, ScopeKind};
-pub use statement::{Action, Head, Jump, Test};
 pub(crate) use statement::{Expecting, Statement};

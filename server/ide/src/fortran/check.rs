@@ -32,7 +32,7 @@ impl Analysis {
         for &id in &self.routines {
             let (routine, trace) = (self.scope(id), self.trace(id));
             let own = context.program.lowered(id).diagnostics.iter().cloned();
-            let is_read = trace.kernel.gaps.iter().all(|gap| !gap.kind.hides_source());
+            let is_read = !trace.kernel.has_unread_source();
             let found = own
                 .filter(|diagnostic| is_read || *diagnostic.rule == SYNTAX_ERROR)
                 .chain(rules::check(&trace, &|span| self.quote(span)))

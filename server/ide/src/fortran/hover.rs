@@ -3,7 +3,7 @@
 use haloscope_analysis::AccessKind;
 use haloscope_ir::{Role, Span};
 
-use super::inspect::{access, is_blind, is_unreferenced};
+use super::inspect::{access, is_unreferenced};
 use crate::report::code;
 use crate::{Analysis, FieldReport, Hover, InlayHint};
 
@@ -47,8 +47,10 @@ impl Analysis {
     /// After each dummy's declaration.
     pub(crate) fn routine_hints(&self) -> Vec<InlayHint> {
         let mut hints = Vec::new();
-        for (routine, trace) in
-            self.procedures().map(|routine| (routine, self.trace(routine.id()))).filter(|(_, trace)| !is_blind(trace))
+        for (routine, trace) in self
+            .procedures()
+            .map(|routine| (routine, self.trace(routine.id())))
+            .filter(|(_, trace)| !trace.kernel.has_unread_source())
         {
             for var in trace.kernel.parameters().filter(|&var| !trace.kernel[var].declared.is_procedure) {
                 let Some(symbol) = routine.symbols.get(&trace.kernel[var].name) else { continue };

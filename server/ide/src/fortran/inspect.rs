@@ -11,15 +11,11 @@ use crate::{Analysis, FieldReport, KernelReport};
 /// The widest that can occur, where some of the routine's text was not read.
 pub(super) fn access(trace: &Trace<'_>, var: VarId) -> AccessKind {
     match trace.kernel[var].declared.intent {
-        _ if !is_blind(trace) => trace.access(var),
+        _ if !trace.kernel.has_unread_source() => trace.access(var),
         Some((Intent::In, _)) => AccessKind::Read,
         Some((Intent::Out, _)) => AccessKind::Write,
         _ => AccessKind::ReadWrite,
     }
-}
-
-pub(super) fn is_blind(trace: &Trace<'_>) -> bool {
-    trace.kernel.gaps.iter().any(|gap| gap.kind.hides_source())
 }
 
 pub(super) fn is_unreferenced(trace: &Trace<'_>, var: VarId) -> bool {
@@ -111,7 +107,10 @@ impl Analysis {
             .map(|shape| shape.iter().map(|dimension| self.quote(dimension.span).to_lowercase()).collect());
         FieldReport {
             access: access(trace, var),
-            boundary: reaches.iter().map(|reach| reach.boundary().filter(|_| !is_blind(trace))).collect(),
+            boundary: reaches
+                .iter()
+                .map(|reach| reach.boundary().filter(|_| !trace.kernel.has_unread_source()))
+                .collect(),
             axes: None,
             reduction: None,
             data_dims: None,

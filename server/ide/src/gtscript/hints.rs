@@ -9,7 +9,7 @@ impl Analysis {
     pub(crate) fn stencil_hints(&self) -> Vec<InlayHint> {
         let mut hints = Vec::new();
         for stencil in &self.stencils {
-            if stencil.variants[0].kernel.gaps.iter().any(|gap| gap.kind.hides_source()) {
+            if stencil.variants[0].kernel.has_unread_source() {
                 continue;
             }
             let report = self.report(stencil);

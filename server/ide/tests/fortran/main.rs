@@ -8,4 +8,5 @@ mod intents;
 mod navigation;
 mod races;
 mod reading;
+mod sizes;
 mod uninitialized;

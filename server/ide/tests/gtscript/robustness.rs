@@ -59,3 +59,24 @@ def k(a: F, v: Field[(float, (2,))], *, n: int):
         }
     }
 }
+
+#[test]
+fn constants_that_double_are_unknown_before_they_are_compared() {
+    let is_complete = |depth: usize| {
+        let chain = |name: &str| {
+            let steps: String = (0..depth).map(|_| format!("{name} = ({name}, {name})\n")).collect();
+            format!("{name} = 1\n{steps}")
+        };
+        let body = "with computation(PARALLEL), interval(...):\n    if __INLINED(C == D):\n        out = a";
+        crate::fixture::facts(&format!("{}{}{}", chain("C"), chain("D"), crate::fixture::kernel(body)))["complete"]
+            == true
+    };
+    assert!(is_complete(8) && !is_complete(80));
+}
+
+#[test]
+fn each_of_thousands_of_races_is_reported() {
+    let body = format!("with computation(PARALLEL), interval(...):\n{}", "    out = out[1, 0, 0]\n".repeat(2000));
+    let findings = crate::fixture::analyze(&crate::fixture::kernel(&body)).findings();
+    assert_eq!(findings.iter().filter(|finding| finding.message.contains("its own neighbours")).count(), 2000);
+}

@@ -166,6 +166,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn eval(&mut self, place: Place, expr: &Expr) -> Value {
-        self.step(Value::Unknown, |this| this.expression(place, expr))
+        let value = self.step(Value::Unknown, |this| this.expression(place, expr));
+        if expr.first_name().is_some() { value } else { value.bounded() }
     }
 }

@@ -152,7 +152,7 @@ impl Evaluator<'_> {
             Source::Unknown => Value::Unknown,
             change => {
                 let before = self.in_frame(Place { frame, at: binding.range.end.checked_sub(1)? }, name)?;
-                self.changed_in_place(place, before, change)
+                self.changed_in_place(place, before, change).bounded()
             }
         })
     }

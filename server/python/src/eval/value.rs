@@ -6,6 +6,9 @@ use super::{ArrayType, Formula, FrameId};
 use crate::imports::Location;
 use crate::scope::ScopeId;
 
+/// Containers share their parts, so doubling one on each line is cheap until it is compared or searched.
+const MAX_PARTS: usize = 20_000;
+
 /// What a Python expression is known to be.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {
@@ -141,6 +144,25 @@ impl Value {
             | Value::Formula(_)
             | Value::Stencil(_) => false,
             _ => self.is_known(),
+        }
+    }
+
+    /// Unknown, if it has too many parts once the shared ones are written out.
+    pub(super) fn bounded(self) -> Value {
+        if self.fits(&mut { MAX_PARTS }) { self } else { Value::Unknown }
+    }
+
+    fn fits(&self, room: &mut usize) -> bool {
+        let Some(rest) = room.checked_sub(1) else { return false };
+        *room = rest;
+        match self {
+            Value::Sequence(items) => items.iter().all(|item| item.fits(room)),
+            Value::Dict(dict) | Value::Namespace(dict) => {
+                dict.entries.iter().all(|(key, value)| key.fits(room) && value.fits(room))
+            }
+            Value::Field(field) => field.element.fits(room),
+            Value::Array(array) => array.shape.iter().flatten().all(|size| size.fits(room)),
+            _ => true,
         }
     }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use haloscope_grammars::python::{self as grammar, LogicalLine, Piece, SyntaxError};
+use haloscope_ir::allowance::checkpoint;
 use rustc_hash::FxHashMap;
 
 use super::Stmt;
@@ -35,6 +36,7 @@ impl Tree {
             let (key, parsed) = match earlier.0.get_key_value(own).filter(|(_, known)| known.0 == piece) {
                 Some((key, known)) => (key.clone(), known.clone()),
                 None => {
+                    checkpoint();
                     let (nodes, errors) = piece.parse()?;
                     (own.into(), Arc::new((piece, convert(&nodes, own, errors))))
                 }

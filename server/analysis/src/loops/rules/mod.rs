@@ -22,7 +22,7 @@ pub type Quote<'a> = &'a dyn Fn(Span) -> String;
 pub fn check(trace: &Trace<'_>, quote: Quote<'_>) -> Vec<Diagnostic> {
     let gaps = &trace.kernel.gaps;
     // Text that was not read may do anything, so nothing else is worth saying.
-    let is_blind = gaps.iter().any(|gap| gap.kind.hides_source());
+    let is_blind = trace.kernel.has_unread_source();
     let is_broken = gaps.iter().any(|gap| gap.kind == GapKind::Unreadable);
     let told = gaps.iter().filter(|gap| !is_broken && (!is_blind || gap.kind.hides_source()));
     let mut report: Vec<_> = told.filter_map(|gap| describe_gap(gap, &NOT_ANALYZED)).collect();

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use haloscope_ir::{BinaryOp, Name, Scalar};
+use rustc_hash::FxHashSet;
 use tree_sitter::Node;
 
 use super::{Converter, MAX_DEPTH};
@@ -175,7 +176,7 @@ impl<'a> Converter<'a> {
 
     fn arguments(&mut self, list: Node<'a>) -> Vec<Argument> {
         let nodes = if list.kind() == "argument_list" { self.named(list) } else { vec![list] };
-        let mut arguments: Vec<Argument> = Vec::new();
+        let (mut arguments, mut keywords) = (Vec::<Argument>::new(), FxHashSet::default());
         for node in nodes {
             let (kind, value) = match (node.kind(), &self.named(node)[..]) {
                 ("keyword_argument", &[name, value]) => (ArgumentKind::Keyword(self.text(name).into()), value),
@@ -187,7 +188,7 @@ impl<'a> Converter<'a> {
                 (ArgumentKind::Positional, Some(ArgumentKind::Keyword(_) | ArgumentKind::KeywordSplat)) => {
                     self.error(node, "a positional argument follows a keyword argument");
                 }
-                (ArgumentKind::Keyword(_), _) if arguments.iter().any(|other| other.kind == kind) => {
+                (ArgumentKind::Keyword(name), _) if !keywords.insert(name.clone()) => {
                     self.error(node, "this keyword argument is repeated");
                 }
                 _ => {}

@@ -1,152 +1,22 @@
-//! Where each name of a module, class or function is bound, and under which conditions.
+//! The walk that finds a module's scopes and their bindings.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use haloscope_ir::Name;
+use haloscope_ir::allowance::checkpoint;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::{Binding, Exit, ExitKind, Guard, GuardKind, Owner, Scope, ScopeId, Source};
 use crate::gtscript;
-use crate::syntax::{Argument, ArgumentKind, Class, Expr, ExprKind, ExprRef, Function, Import, Stmt, StmtKind};
+use crate::syntax::{Argument, ArgumentKind, Expr, ExprKind, ExprRef, Stmt, StmtKind};
 
 /// Functions and methods that change no argument. `update` has a [`Source`] of its own.
 const READERS: [&str; 11] =
     ["print", "len", "dict", "asdict", "vars", "get", "copy", "items", "keys", "values", "update"];
 
-/// An index into a module's scopes; the module's own is 0.
-pub(crate) type ScopeId = usize;
-
-#[derive(Debug)]
-pub(crate) enum Owner {
-    Module,
-    Function(Arc<Function>),
-    Class(Arc<Class>),
-}
-
-#[derive(Debug)]
-pub(crate) struct Scope {
-    pub owner: Owner,
-    pub parent: Option<ScopeId>,
-    /// The definition, with its decorators.
-    pub range: Range<usize>,
-    /// In source order. Star imports stand under `*`.
-    pub bindings: FxHashMap<Name, Vec<Binding>>,
-    /// For a name with very many bindings, as an array that every launch is passed has, those that are not in place.
-    assignments: FxHashMap<Name, Vec<usize>>,
-    pub exits: Vec<Exit>,
-    /// Names that an inner function assigns through `global` or `nonlocal`.
-    pub volatile: FxHashSet<Name>,
-    /// Names whose values may be changed in place through an alias, or by an inner function.
-    pub shared: FxHashSet<Name>,
-    /// In the module's scope: the attributes, of whatever object, that any of its code assigns or changes.
-    pub patched: FxHashSet<Name>,
-    /// Each with whether it stands in a comprehension or a lambda, whose own names no scope holds.
-    pub calls: Vec<(ExprRef, bool)>,
-}
-
-impl Scope {
-    /// The bindings of a name, with or without those that only change its value in place.
-    pub fn bindings_of(&self, name: &Name, with_changes: bool) -> impl Iterator<Item = &Binding> + Clone + use<'_> {
-        let all = self.bindings.get(name).map_or(&[][..], Vec::as_slice);
-        let listed = self.assignments.get(name).filter(|_| !with_changes);
-        let searched = if listed.is_some() { &[][..] } else { all };
-        let searched = searched.iter().filter(move |binding| with_changes || !binding.source.is_in_place());
-        listed.into_iter().flatten().map(move |&at| &all[at]).chain(searched)
-    }
-
-    fn list_assignments(&mut self) {
-        const MAX_SEARCHED: usize = 32;
-        for (name, all) in self.bindings.iter().filter(|(_, all)| all.len() > MAX_SEARCHED) {
-            self.assignments.insert(name.clone(), (0..all.len()).filter(|&at| !all[at].source.is_in_place()).collect());
-        }
-    }
-
-    pub fn function(&self) -> Option<&Arc<Function>> {
-        match &self.owner {
-            Owner::Function(function) => Some(function),
-            _ => None,
-        }
-    }
-}
-
-#[derive(Debug)]
-pub(crate) struct Binding {
-    /// The statement: its start is where the value is evaluated, its end where the name takes it.
-    pub range: Range<usize>,
-    pub guard: Option<Arc<Guard>>,
-    pub source: Source,
-}
-
-#[derive(Debug)]
-pub(crate) enum Source {
-    /// The value, unpacked along `path`: an index and the tuple's length at each step.
-    Value {
-        value: ExprRef,
-        path: Vec<(usize, usize)>,
-    },
-    Parameter,
-    Definition(ScopeId),
-    Import(Import),
-    SetItem {
-        key: ExprRef,
-        value: ExprRef,
-    },
-    /// A call of the name's `update` method.
-    Update(ExprRef),
-    /// A method call or an assignment to a part, which may change the value in place.
-    Mutation,
-    /// It is an argument or the receiver of a call, which may change a dictionary or an object.
-    Passed,
-    Unknown,
-}
-
-impl Source {
-    /// Whether this changes a value that exists already, and does not bind the name.
-    pub fn is_in_place(&self) -> bool {
-        matches!(self, Source::SetItem { .. } | Source::Update(_) | Source::Mutation | Source::Passed)
-    }
-}
-
-#[derive(Debug)]
-pub(crate) struct Exit {
-    pub at: usize,
-    pub guard: Option<Arc<Guard>>,
-    pub kind: ExitKind,
-}
-
-#[derive(Debug)]
-pub(crate) enum ExitKind {
-    Return(Option<ExprRef>),
-    Raise,
-}
-
-/// A block that does not always run once.
-#[derive(Debug)]
-pub(crate) struct Guard {
-    pub parent: Option<Arc<Guard>>,
-    pub range: Range<usize>,
-    pub kind: GuardKind,
-}
-
-#[derive(Debug)]
-pub(crate) enum GuardKind {
-    /// `other` is the branch that runs otherwise.
-    Branch {
-        condition: ExprRef,
-        holds: bool,
-        other: Range<usize>,
-    },
-    Repeated,
-    Attempt,
-    Handler,
-}
-
-pub(crate) fn guards(innermost: &Option<Arc<Guard>>) -> impl Iterator<Item = &Guard> {
-    std::iter::successors(innermost.as_deref(), |guard| guard.parent.as_deref())
-}
-
 pub(crate) fn collect(body: &[Stmt], length: usize) -> Vec<Scope> {
-    let mut collector = Collector { scopes: Vec::new(), current: 0, guard: None, outer: Vec::new() };
+    let mut collector = Collector { scopes: Vec::new(), current: 0, guard: None, outer: FxHashSet::default() };
     collector.scope(Owner::Module, None, 0..length, body);
     collector.scopes
 }
@@ -156,7 +26,7 @@ struct Collector {
     current: ScopeId,
     guard: Option<Arc<Guard>>,
     /// The names that the current function declares `global` or `nonlocal`.
-    outer: Vec<Name>,
+    outer: FxHashSet<Name>,
 }
 
 fn extent(block: &[Stmt]) -> Range<usize> {
@@ -207,7 +77,8 @@ impl Collector {
         // A dictionary that holds another goes stale when that one changes.
         let all = &self.scopes[id].bindings;
         let changes_after = |part: &ExprRef, at: usize| {
-            let mut bindings = part.name().and_then(|name| all.get(name)).into_iter().flatten();
+            checkpoint();
+            let mut bindings = part.name().and_then(|name| all.get(name)).into_iter().flatten().rev();
             bindings.any(|binding| binding.source.is_in_place() && binding.range.start > at)
         };
         let holds_changing = |binding: &Binding| match &binding.source {
@@ -232,6 +103,7 @@ impl Collector {
     }
 
     fn bind(&mut self, name: &Name, range: &Range<usize>, source: Source) {
+        checkpoint();
         if self.outer.contains(name) && !source.is_in_place() {
             let mut scope = Some(self.current);
             while let Some(id) = scope {
@@ -308,7 +180,7 @@ impl Collector {
             }
             StmtKind::Return(value) => self.exit(statement, ExitKind::Return(value.clone())),
             StmtKind::Raise => self.exit(statement, ExitKind::Raise),
-            StmtKind::Outer(names) => self.outer.extend_from_slice(names),
+            StmtKind::Outer(names) => self.outer.extend(names.iter().cloned()),
         }
     }
 

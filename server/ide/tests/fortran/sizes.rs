@@ -1,0 +1,69 @@
+//! Routines that are very large in one way.
+
+use crate::fixture::{accesses, analyze, check_body};
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (1..=count).map(|number| line(number) + "\n").collect()
+}
+
+fn messages(source: &str) -> Vec<String> {
+    analyze(source).analysis.findings().into_iter().map(|finding| finding.message).collect()
+}
+
+#[test]
+fn a_routine_with_thousands_of_cases_is_analyzed() {
+    let cases = lines(6000, |number| format!("case ({number})\nb({number}) = a(1)"));
+    let source =
+        format!("subroutine k(n, a, b)\ninteger :: n\nreal :: a(n), b(n)\nselect case (n)\n{cases}end select\nend");
+    assert_eq!(accesses(&source), "a:read b:write n:read");
+}
+
+#[test]
+fn a_condition_that_lies_far_back_still_guards() {
+    let exits = lines(500, |number| format!("if (top(1) == {number}) return"));
+    check_body("out-of-bounds", &format!("do i = 1, n\nif (i == n) cycle\n{exits}w(i + 1) = 0\nend do"));
+    check_body("uninitialized-read", &format!("if (flag) return\n{exits}if (.not. flag) t = 1\ns = t"));
+    check_body("out-of-bounds", &format!("{exits}do i = 1, n\nw(i + 1) = 0 !: out-of-bounds w\nend do"));
+}
+
+#[test]
+fn a_long_sum_of_invariants_does_not_vary() {
+    let sum = |last: &str| (1..60).map(|number| format!("v({number}) + &\n")).collect::<String>() + last;
+    let assign = |start: &str, last| format!("!$omp parallel do\ndo i = 1, n\nt = & {start}\n{}\nend do", sum(last));
+    check_body("data-race", &assign("", "s"));
+    check_body("data-race", &assign("!: data-race t", "v(i)"));
+}
+
+#[test]
+fn a_race_is_found_in_a_loop_of_thousands_of_writes() {
+    let harmless = lines(3000, |number| format!("w(i) = {number}"));
+    check_body(
+        "data-race",
+        &format!("!$omp parallel do\ndo i = 2, n\n{harmless}out(i) = w(i - 1) !: data-race w\nend do"),
+    );
+}
+
+#[test]
+fn powers_group_from_the_right() {
+    check_body(
+        "out-of-bounds",
+        "block\ninteger, parameter :: c = 2**3**2\nreal :: x(c), y(512)\ny(c) = 0\ny(c + 1) = 0 !: out-of-bounds y\nend block",
+    );
+}
+
+#[test]
+fn a_designator_has_a_limit() {
+    let source = |parts: usize| format!("subroutine k\nuse absent\ncall print(x{})\nend", "%y".repeat(parts));
+    let is_refused = |parts| messages(&source(parts)).iter().any(|message| message.contains("nested too deeply"));
+    assert!(!is_refused(60) && is_refused(70));
+}
+
+#[test]
+fn a_name_behind_too_many_modules_is_unknown() {
+    let source = |depth: usize| {
+        let chain = lines(depth, |number| format!("module m{number}\nuse m{}\nend", number - 1));
+        format!("module m0\nreal :: x(3)\nend\n{chain}subroutine k\nuse m{depth}\nimplicit none\nx(4) = 0\nend")
+    };
+    assert_eq!(messages(&source(90)), ["`x(4)` reaches 1 element above the upper bound"]);
+    assert_eq!(messages(&source(110)), [""; 0]);
+}
