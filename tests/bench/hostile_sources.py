@@ -97,7 +97,11 @@ GTSCRIPT: dict[str, Shape] = {
         + each(n, "        if __INLINED(A > @):\n            b = a\n")
     ),
     "compared constants": lambda n: (
-        GT + "C = D = 1\n" + "C = (C, C)\nD = (D, D)\n" * 80 + STENCIL + each(n, "        if __INLINED(C == D): b = a\n")
+        GT
+        + "C = D = 1\n"
+        + "C = (C, C)\nD = (D, D)\n" * 80
+        + STENCIL
+        + each(n, "        if __INLINED(C == D): b = a\n")
     ),
     "comments": lambda n: GT + STENCIL + each(n, "        # @\n") + "        b = a * s\n",
     "one line": lambda n: GT + STENCIL + "        " + each(n, "t@ = a; ") + "\n",

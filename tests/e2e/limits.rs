@@ -53,9 +53,20 @@ fn a_file_that_needs_too_much_memory_is_stopped_alone() {
     let body = format!("f(x) = x{}\n{}", " + a(n)".repeat(2000), lines(3000, |_| "a(1) = f(a(2))".to_owned()));
     project.write("hungry.F90", routine("hungry", &body));
     let report = project.json("check", 0);
-    let message = "hungry.F90: this file is not analyzed: it needs more than the limit of 500 MB for one file";
+    let message = "hungry.F90: this kernel is not fully analyzed: it needs more than the limit of 500 MB for one file";
     assert_eq!(messages(&report), [message]);
     assert_eq!([&report["summary"]["kernels"], &report["summary"]["complete"]], [2, 1]);
+}
+
+#[test]
+fn thousands_of_cases_are_analyzed_up_to_a_limit() {
+    let project = Project::new("");
+    for (name, count) in [("many", 6000), ("more", 10_001)] {
+        let cases = lines(count, |number| format!("case ({number})\na({number}) = a(1)"));
+        project.write(&format!("{name}.F90"), routine(name, &format!("select case (n)\n{cases}end select\n")));
+    }
+    let message = "more.F90: this kernel is not fully analyzed: a construct has more than 10000 arms";
+    assert_eq!(messages(&project.json("check", 0)), [message]);
 }
 
 #[test]

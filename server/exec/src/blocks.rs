@@ -17,6 +17,10 @@ const DEEPEST: usize = 4;
 pub struct Blocks(pub Vec<Vec<i64>>);
 
 impl Blocks {
+    pub fn nested(blocks: Vec<Vec<i64>>) -> Result<Blocks, String> {
+        if blocks.len() > DEEPEST { Err(format!("blocks nest at most {DEEPEST} deep")) } else { Ok(Blocks(blocks)) }
+    }
+
     pub(crate) fn size(&self, depth: usize, axis: usize) -> Option<i64> {
         self.0.get(depth)?.get(axis).copied()
     }
@@ -41,10 +45,7 @@ impl FromStr for Blocks {
             word.trim().parse().map_err(|_| format!("`{word}` is no whole number; write sizes as in 64,16/32,4"))
         };
         let sizes = |block: &str| block.split([',', 'x']).map(size).collect::<Result<Vec<_>, _>>();
-        match text.split(['/', ':']).map(sizes).collect::<Result<Vec<_>, _>>()? {
-            blocks if blocks.len() > DEEPEST => Err(format!("blocks nest at most {DEEPEST} deep")),
-            blocks => Ok(Blocks(blocks)),
-        }
+        Blocks::nested(text.split(['/', ':']).map(sizes).collect::<Result<_, _>>()?)
     }
 }
 

@@ -58,17 +58,12 @@ impl Analysis {
         checkpoint();
         let file = self.sources.get(span.file);
         let path = if file.id == self.file.id { self.path.clone() } else { relative_to_current_folder(&file.path) };
-        let (start, end) = (file.position(span.range().start), file.position(span.range().end));
+        // The span of a whole line has its line end, which would stretch a mark into the next.
+        let (mut range, text) = (span.range(), file.text.get(span.range()).unwrap_or_default());
+        range.end -= text.len() - text.trim_end_matches(['\n', '\r']).len();
+        let (start, end) = (file.position(range.start), file.position(range.end));
         let path = path.to_string_lossy().into_owned();
-        Place {
-            path,
-            line: start.line,
-            column: start.column,
-            end_line: end.line,
-            end_column: end.column,
-            file,
-            range: span.range(),
-        }
+        Place { path, line: start.line, column: start.column, end_line: end.line, end_column: end.column, file, range }
     }
 
     /// A finding in another file's function is shown on the call that leads to it.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use haloscope_ir::{Intent, Name, RoutineId, VarId};
+use haloscope_python::gtscript;
 use haloscope_python::syntax::Function;
-use haloscope_python::{Project, gtscript};
 use haloscope_refactor::fortran::{self, LastSurvey, Obstacle};
 use haloscope_refactor::{Change, remove_parameter};
 
@@ -50,7 +50,7 @@ impl Analysis {
     }
 
     fn without_parameter(&self, function: &Arc<Function>, name: &str) -> Result<Change, String> {
-        let project = Project { sources: &self.sources, modules: &self.modules, workspace: &self.workspace };
+        let project = self.project();
         let plan = || {
             let launches = gtscript::launches(project, self.module.as_ref()?, function);
             remove_parameter(&self.file, function, name, launches)

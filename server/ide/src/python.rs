@@ -1,5 +1,6 @@
 //! What the kernels that are Python functions have in common.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,20 +8,29 @@ use haloscope_analysis::rules;
 use haloscope_ir::rules::NOT_ANALYZED;
 use haloscope_ir::{Diagnostic, Kernel};
 use haloscope_python::syntax::{self, Expr, Function};
-use haloscope_refactor::can_remove_parameter;
+use haloscope_refactor::names_spelt_in;
 
 use crate::fix::FixKind;
 use crate::{Analysis, Finding, Fix};
 
 impl Analysis {
-    /// With the fix of an unused parameter of the Python function that the kernel is.
-    pub(crate) fn with_fix(&self, function: &Arc<Function>, kernel: &Kernel, diagnostic: Diagnostic) -> Finding {
-        let unused = diagnostic.subject.as_ref().filter(|_| *diagnostic.rule == rules::UNUSED_PARAMETER);
-        let fix = unused.filter(|name| can_remove_parameter(function, name)).map(|name| {
-            let kind = FixKind::RemoveParameter(function.clone(), name.clone());
-            Fix { title: format!("Remove `{name}` from the signature and its calls"), is_safe: false, kind }
-        });
-        Finding { fix, ..self.finding(kernel, diagnostic) }
+    /// With the fixes of the unused parameters of the Python function that the kernel is.
+    pub(crate) fn with_fixes(
+        &self,
+        function: &Arc<Function>,
+        kernel: &Kernel,
+        diagnostics: Vec<Diagnostic>,
+    ) -> Vec<Finding> {
+        let spelt = LazyCell::new(|| names_spelt_in(function));
+        let finding = |diagnostic: Diagnostic| {
+            let unused = diagnostic.subject.as_ref().filter(|_| *diagnostic.rule == rules::UNUSED_PARAMETER);
+            let fix = unused.filter(|name| !spelt.contains(name)).map(|name| {
+                let kind = FixKind::RemoveParameter(function.clone(), name.clone());
+                Fix { title: format!("Remove `{name}` from the signature and its calls"), is_safe: false, kind }
+            });
+            Finding { fix, ..self.finding(kernel, diagnostic) }
+        };
+        diagnostics.into_iter().map(finding).collect()
     }
 }
 

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use haloscope_source::SourceFile;
-pub use remove_parameter::{can_remove_parameter, remove_parameter};
+pub use remove_parameter::{names_spelt_in, remove_parameter};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TextEdit {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use haloscope_ir::Name;
 use haloscope_ir::allowance::checkpoint;
 use haloscope_python::gtscript::Launches;
 use haloscope_python::syntax::{
@@ -10,16 +11,19 @@ use haloscope_python::syntax::{
 };
 use haloscope_source::SourceFile;
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use crate::{Change, FileEdit, TextEdit};
 
-/// Not if the body still spells it, as when it is passed to a function that ignores it.
-pub fn can_remove_parameter(function: &Function, name: &str) -> bool {
-    let mut is_spelt = false;
+/// No parameter can be removed that the body still spells, as when it passes one to a function that ignores it.
+pub fn names_spelt_in(function: &Function) -> FxHashSet<&Name> {
+    let mut names = FxHashSet::default();
     syntax::walk(&function.body, &mut |statement| {
-        is_spelt |= statement.values().iter().chain(statement.targets()).any(|expr| spells(expr, name));
+        for expr in statement.values().iter().chain(statement.targets()) {
+            expr.walk(&mut |part| names.extend(part.name()));
+        }
     });
-    !is_spelt
+    names
 }
 
 /// `None` if the function, which is in `home`, has no such parameter.
@@ -108,15 +112,7 @@ fn next_token(text: &str, from: usize) -> usize {
 
 /// A call may have effects.
 fn has_call(expr: &Expr) -> bool {
-    let mut found = matches!(expr.kind, ExprKind::Call(..));
-    expr.for_each_child(&mut |child| found = found || has_call(child));
-    found
-}
-
-fn spells(expr: &Expr, name: &str) -> bool {
-    let mut found = expr.name().is_some_and(|own| own == name);
-    expr.for_each_child(&mut |child| found = found || spells(child, name));
-    found
+    expr.any(&mut |part| matches!(part.kind, ExprKind::Call(..)))
 }
 
 fn deletion(text: &str, items: &[SignatureItem], first: usize, last: usize) -> Range<usize> {

@@ -35,6 +35,7 @@ fn a_bad_block_is_refused_with_its_axis_and_numbers() {
         assert_eq!([&finding["code"], &finding["message"]], ["invalid-block-size", problem]);
         assert!(!project.path("out").exists());
     }
+    assert!(project.run("run k.py --block 16/8/4 --block 2/1").stderr.contains("at most 4 deep"));
     let done = project.run("run k.py --block 8,wide");
     assert!(done.status == 2 && done.stderr.contains("`wide` is no whole number"), "{}", done.stderr);
 }

@@ -73,3 +73,14 @@ fn only_the_given_files_are_edited() {
     let report = program().project.json("stack src/drivers.F90 --driver driver", 0);
     assert!(super::reason(&report, "z").contains("outside the program") && report["diff"] == "");
 }
+
+#[test]
+fn an_outdated_header_stands_in_the_way_only_where_it_is_included() {
+    let header = "interface\nsubroutine k(n)\ninteger :: n\nend subroutine\nend interface\n";
+    let driver = "subroutine driver(np, nl, nb, f)\nreal(8) :: f(np, nl, nb)\ndo i = 1, nb\ncall k(np, nl, f(:, :, i))\nend do\nend\n";
+    let program = Program::of(&[("k.F90", KERNEL), ("driver.F90", driver), ("k.h", header)]);
+    let report = || program.project.json("stack src --driver driver", 0);
+    assert_eq!(super::moved(&report()), "k.z");
+    program.project.write("src/other.F90", "subroutine other\n#include \"k.h\"\nend\n");
+    assert!(super::reason(&report(), "z").contains("an interface of it has other arguments"));
+}

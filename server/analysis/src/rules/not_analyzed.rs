@@ -10,37 +10,34 @@ pub(super) fn check(effects: &Effects<'_>, report: &mut Vec<Diagnostic>) {
 
 /// Says what could not be worked out and how to supply it; `None` for a gap that has an error of its own.
 pub fn describe_gap(gap: &Gap, rule: &'static Rule) -> Option<Diagnostic> {
-    let subject = &gap.subject;
+    const ADD_FOLDER: &str = "add the folder that holds it with `-I DIR`, or to `include` in haloscope.toml";
+    let (subject, at) = (&gap.subject, |message: String| rule.at(gap.span, message));
+    let define = |value| format!("give it with `-D {subject}={value}`, or under `[defines]` in haloscope.toml");
     let diagnostic = match gap.kind {
         GapKind::Invalid | GapKind::Unreadable => return None,
-        GapKind::Limit => return Some(rule.at(gap.span, format!("this kernel is not fully analyzed: {subject}"))),
-        GapKind::External => rule
-            .at(gap.span, format!("the external `{subject}` has no known value"))
-            .help(format!("give it with `-D {subject}=VALUE`, or under `[defines]` in haloscope.toml")),
-        GapKind::TypeName => rule
-            .at(gap.span, format!("the type name \"{subject}\" has no known dtype"))
-            .help(format!("give it with `-D {subject}=float64`, or under `[defines]` in haloscope.toml")),
-        GapKind::Module => rule
-    .at(gap.span, format!("the module `{subject}` was not found, or has several definitions that are equally near"))
-    .help("add the folder that holds it with `-I DIR`, or to `include` in haloscope.toml"),
-GapKind::Include => rule
-    .at(gap.span, format!("the include file `{subject}` was not found, or several are equally near"))
-    .help("add the folder that holds it with `-I DIR`, or to `include` in haloscope.toml"),
-GapKind::Callee => rule.at(gap.span, format!("the call cannot be followed into `{subject}`, so it may use its arguments in any way that its interface allows")),
-GapKind::Statement => return Some(rule.at(gap.span, format!("this routine is not checked: {subject}"))),
-GapKind::Undeclared => rule.at(gap.span, format!("`{subject}` is not declared")).help("if it is a macro, give it with `-D NAME=VALUE`"),
-GapKind::Name => rule.at(gap.span, format!("`{subject}` cannot be resolved without running Python")),
-        GapKind::Type => {
-            rule.at(gap.span, format!("the type of `{subject}` cannot be resolved without running Python"))
+        GapKind::Limit => return Some(at(format!("this kernel is not fully analyzed: {subject}"))),
+        GapKind::Statement => return Some(at(format!("this routine is not checked: {subject}"))),
+        _ if let Some(package) = &gap.missing_package => {
+            at(format!("`{subject}` depends on `{package}`, which was not found")).help(ADD_FOLDER)
         }
+        GapKind::External => at(format!("the external `{subject}` has no known value")).help(define("VALUE")),
+        GapKind::TypeName => at(format!("the type name \"{subject}\" has no known dtype")).help(define("float64")),
+        GapKind::Module => {
+            at(format!("the module `{subject}` was not found, or has several definitions that are equally near"))
+                .help(ADD_FOLDER)
+        }
+        GapKind::Include => {
+            at(format!("the include file `{subject}` was not found, or several are equally near")).help(ADD_FOLDER)
+        }
+        GapKind::Callee => at(format!(
+            "the call cannot be followed into `{subject}`, so it may use its arguments in any way that its interface \
+             allows"
+        )),
+        GapKind::Undeclared => {
+            at(format!("`{subject}` is not declared")).help("if it is a macro, give it with `-D NAME=VALUE`")
+        }
+        GapKind::Name => at(format!("`{subject}` cannot be resolved without running Python")),
+        GapKind::Type => at(format!("the type of `{subject}` cannot be resolved without running Python")),
     };
-    Some(
-        match &gap.missing_package {
-            Some(package) => rule
-                .at(gap.span, format!("`{subject}` depends on `{package}`, which was not found"))
-                .help("add the folder that holds it with `-I DIR`, or to `include` in haloscope.toml"),
-            None => diagnostic,
-        }
-        .about(subject.clone()),
-    )
+    Some(diagnostic.about(subject.clone()))
 }

@@ -6,9 +6,9 @@ use haloscope_ide::{Finding, Place, Related, Severity};
 use crate::output::{Shown, Verbatim, one_line};
 
 /// A generated file can be one long line, and each label would be padded out to its place there.
-const MAX_MARKED_COLUMN: usize = 1000;
+const MAX_LINE_BYTES: usize = 1000;
 /// The renderer reads all of an excerpt, also what it leaves out, so marks that lie further apart get one each.
-const MAX_EXCERPT_BYTES: usize = 16 << 10;
+const MAX_EXCERPT_BYTES: usize = 4 << 10;
 
 pub fn concise(findings: &[Finding]) -> String {
     let line = |Finding { place, severity, code, message, .. }: &Finding| {
@@ -32,8 +32,7 @@ fn group(finding: &Finding) -> Group<'_> {
     let is_own = |place: &Place| place.file.id == finding.place.file.id && place.range == finding.place.range;
     let own = finding.related.iter().rposition(|related| is_own(&related.place));
     let others = finding.related.iter().enumerate().filter(|(index, _)| Some(*index) != own);
-    let (others, distant): (Vec<_>, Vec<_>) =
-        others.partition(|(_, related)| related.place.column <= MAX_MARKED_COLUMN);
+    let (others, distant): (Vec<_>, Vec<_>) = others.partition(|(_, related)| !is_on_long_line(&related.place));
 
     let mut marks =
         vec![(&finding.place, AnnotationKind::Primary, own.map(|own| finding.related[own].message.as_str()))];
@@ -46,7 +45,7 @@ fn group(finding: &Finding) -> Group<'_> {
     let mut group = Group::with_title(level.primary_title(one_line(&finding.message)).id(finding.code));
     while let Some(&(first, ..)) = marks.first() {
         let (path, mut excerpt) = (one_line(&first.path), lines_of(first));
-        if excerpt.len() > MAX_EXCERPT_BYTES {
+        if excerpt.len() > MAX_EXCERPT_BYTES || is_on_long_line(first) {
             group = group.element(Origin::path(path).line(first.line).char_column(first.column));
             group = group.elements(marks.remove(0).2.map(|label| Level::NOTE.message(one_line(label))));
             continue;
@@ -69,6 +68,10 @@ fn group(finding: &Finding) -> Group<'_> {
     group
         .elements(distant.into_iter().map(note))
         .elements(finding.help.iter().map(|help| Level::HELP.message(help.shown())))
+}
+
+fn is_on_long_line(place: &Place) -> bool {
+    place.file.line_range(place.line).is_some_and(|line| line.len() > MAX_LINE_BYTES)
 }
 
 fn lines_of(place: &Place) -> Range<usize> {

@@ -13,11 +13,8 @@ pub fn stack_report(report: &StackReport) -> String {
         let mut kept: Vec<_> = routine.kept.iter().collect();
         kept.sort_by_key(|kept| &kept.reason);
         for alike in kept.chunk_by(|a, b| a.reason == b.reason) {
-            text += &format!(
-                "  kept {}: {}\n",
-                alike.iter().map(|kept| kept.name.as_str()).collect::<Vec<_>>().join(", "),
-                one_line(&alike[0].reason)
-            );
+            let names: Vec<_> = alike.iter().map(|kept| kept.name.as_str()).collect();
+            text += &format!("  kept, as {}\n    {}\n", one_line(&alike[0].reason), names.join(", "));
         }
     }
     let moved: usize = report.routines.iter().map(|routine| routine.moved.len()).sum();

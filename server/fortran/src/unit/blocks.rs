@@ -9,6 +9,8 @@ use crate::syntax::{Action, Head, Statement, Test};
 use crate::text::{Label, Line};
 
 const MAX_DEPTH: usize = 500;
+/// Of all the open constructs together. In a kernel, each arm is nested in the one before.
+const MAX_ARMS: usize = 10_000;
 
 #[derive(Default)]
 pub(super) struct Blocks {
@@ -105,6 +107,11 @@ impl Blocks {
                     owned,
                 });
                 return Ok(());
+            }
+            Statement::Arm(..)
+                if self.open.iter_mut().map(|open| open.construct().arms.len()).sum::<usize>() >= MAX_ARMS =>
+            {
+                return Err((FaultKind::Limit, line.span, format!("a construct has more than {MAX_ARMS} arms")));
             }
             Statement::Arm(keyword, test) => {
                 match self.open.last_mut().map(Open::construct).filter(|construct| construct.head.keyword() == keyword)

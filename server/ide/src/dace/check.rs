@@ -21,12 +21,9 @@ impl Analysis {
             let gaps = kernel.distinct_gaps(|_| true).filter_map(|gap| describe_gap(gap, &NOT_ANALYZED));
             // Types that are listed in the decorator would have to go with their parameters.
             let lists_types = function.decorators.iter().any(|own| matches!(own.kind, syntax::ExprKind::Call(..)));
-            for diagnostic in problems(program).into_iter().chain(gaps).chain(unused(program)) {
-                let finding = if lists_types {
-                    self.finding(kernel, diagnostic)
-                } else {
-                    self.with_fix(function, kernel, diagnostic)
-                };
+            let diagnostics = problems(program).into_iter().chain(gaps).chain(unused(program)).collect();
+            for mut finding in self.with_fixes(function, kernel, diagnostics) {
+                finding.fix.take_if(|_| lists_types);
                 findings.extend((!suppressions.silence(&finding, kernel)).then_some(finding));
             }
         }

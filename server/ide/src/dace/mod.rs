@@ -7,7 +7,6 @@ mod inspect;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use haloscope_python::Project;
 use haloscope_python::dace::{Actual, Program, specialized};
 
 use crate::Analysis;
@@ -19,7 +18,7 @@ impl Analysis {
 
     /// The program with the types of a launch's arguments, for the parameters that have no annotation.
     pub fn specialized<'p>(&self, program: &'p Program, actual: &[Actual]) -> Cow<'p, Program> {
-        let project = Project { sources: &self.sources, modules: &self.modules, workspace: &self.workspace };
+        let project = self.project();
         self.module.as_ref().map_or(Cow::Borrowed(program), |module| specialized(project, module, program, actual))
     }
 

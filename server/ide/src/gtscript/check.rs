@@ -30,15 +30,11 @@ impl Analysis {
             if index == 0 && stencil.survey.is_none() {
                 diagnostics.extend(self.unused_names(&effects));
             }
-            findings.extend(
-                diagnostics.into_iter().map(|diagnostic| self.with_fix(&stencil.function, &variant.kernel, diagnostic)),
-            );
+            findings.extend(self.with_fixes(&stencil.function, &variant.kernel, diagnostics));
         }
         if let Some(survey) = &stencil.survey {
             let diagnostics = [survey.diagnostics.clone(), self.unused_names(&Effects::of(&survey.kernel))].concat();
-            findings.extend(
-                diagnostics.into_iter().map(|diagnostic| self.with_fix(&stencil.function, &survey.kernel, diagnostic)),
-            );
+            findings.extend(self.with_fixes(&stencil.function, &survey.kernel, diagnostics));
         }
         findings
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use haloscope_analysis::Effects;
 use haloscope_ir::Span;
 use haloscope_python::gtscript::Stencil;
-use haloscope_python::syntax::{self, Expr, StmtKind};
+use haloscope_python::syntax::{self, StmtKind};
 use haloscope_source::SourceFile;
 use haloscope_source::words::{is_word_part, occurrences};
 
@@ -93,7 +93,10 @@ impl Analysis {
             .collect();
         let mut names = Vec::new();
         syntax::walk(&stencil.function.body, &mut |statement| {
-            statement.values().iter().for_each(|value| gather(value, name, &mut names))
+            for value in statement.values() {
+                value
+                    .walk(&mut |part| names.extend(part.name().filter(|own| *own == name).map(|_| part.range.clone())));
+            }
         });
         found.extend(
             names.into_iter().filter(|_| kernel.vars.iter().any(|var| var.name == name)).map(|range| Highlight {
@@ -129,9 +132,4 @@ fn key_in(file: &SourceFile, within: Range<usize>, name: &str) -> Option<Span> {
         .map(|at| within.start + at..within.start + at + name.len())
         .find(is_key)
         .map(|own| file.span(own))
-}
-
-fn gather(expr: &Expr, name: &str, found: &mut Vec<Range<usize>>) {
-    found.extend(expr.name().filter(|own| *own == name).map(|_| expr.range.clone()));
-    expr.for_each_child(&mut |child| gather(child, name, found));
 }

@@ -125,3 +125,10 @@ fn a_cut_anywhere_leaves_findings_inside_the_file() {
         }
     }
 }
+
+#[test]
+fn the_mark_of_a_missing_include_ends_with_its_line() {
+    let findings = crate::fixture::analyze("subroutine k\r\n#include \"none.h\"\r\nend").analysis.findings();
+    let place = &findings[0].place;
+    assert_eq!([place.line, place.column, place.end_line, place.end_column], [2, 1, 2, 18]);
+}

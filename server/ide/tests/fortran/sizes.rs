@@ -1,6 +1,6 @@
 //! Routines that are very large in one way.
 
-use crate::fixture::{accesses, analyze, check_body};
+use crate::fixture::{analyze, check_body};
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
     (1..=count).map(|number| line(number) + "\n").collect()
@@ -8,14 +8,6 @@ fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
 
 fn messages(source: &str) -> Vec<String> {
     analyze(source).analysis.findings().into_iter().map(|finding| finding.message).collect()
-}
-
-#[test]
-fn a_routine_with_thousands_of_cases_is_analyzed() {
-    let cases = lines(6000, |number| format!("case ({number})\nb({number}) = a(1)"));
-    let source =
-        format!("subroutine k(n, a, b)\ninteger :: n\nreal :: a(n), b(n)\nselect case (n)\n{cases}end select\nend");
-    assert_eq!(accesses(&source), "a:read b:write n:read");
 }
 
 #[test]

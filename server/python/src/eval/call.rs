@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use haloscope_ir::Name;
 use rustc_hash::FxHashMap;
 
 use super::{AXIS_OFFSETS, Definition, Dict, Evaluator, Place, Value, library};
@@ -89,8 +88,7 @@ impl Evaluator<'_> {
     fn record(&mut self, class: Definition, arguments: &Arguments) -> Option<Value> {
         let scope = self.scope(class);
         let Owner::Class(syntax) = &scope.owner else { return None };
-        let is_dataclass =
-            matches!(&syntax.decorators[..], [only] if decorator_name(only).is_some_and(|name| name == "dataclass"));
+        let is_dataclass = matches!(&syntax.decorators[..], [only] if only.callee().last_name().is_some_and(|name| name == "dataclass"));
         if !is_dataclass || !syntax.bases.is_empty() || scope.bindings.keys().any(|name| name.starts_with("__")) {
             return None;
         }
@@ -115,7 +113,7 @@ impl Evaluator<'_> {
         let module = self.module(definition.frame).clone();
         let scope = &module.scopes[definition.scope];
         for decorator in &function.decorators {
-            let name = decorator_name(decorator)?;
+            let name = decorator.callee().last_name()?;
             if !["cache", "lru_cache", "staticmethod", "no_type_check"].contains(&name.as_str()) {
                 return None;
             }
@@ -145,12 +143,5 @@ impl Evaluator<'_> {
             }
         }
         Some(result.map_or(Value::None, |earlier| earlier.either(Value::None)))
-    }
-}
-
-fn decorator_name(decorator: &Expr) -> Option<&Name> {
-    match &decorator.kind {
-        ExprKind::Call(callee, _) => callee.last_name(),
-        _ => decorator.last_name(),
     }
 }

@@ -68,7 +68,7 @@ pub(crate) fn stencil(evaluator: &mut Evaluator<'_>, definition: Definition) -> 
 pub(crate) fn is_built_by_decorator(evaluator: &mut Evaluator<'_>, definition: Definition) -> bool {
     let (function, place) = (evaluator.function(definition), evaluator.place_of(definition));
     let [decorator] = &function.decorators[..] else { return false };
-    let callee = if let ExprKind::Call(callee, _) = &decorator.kind { callee } else { decorator };
+    let callee = decorator.callee();
     matches!(evaluator.eval(place, callee), Value::Library(path) if path == "gtscript.stencil" || path == "gtscript.lazy_stencil")
 }
 

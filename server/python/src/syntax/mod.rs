@@ -136,6 +136,24 @@ impl Expr {
         }
     }
 
+    /// `f` for both `f` and `f(…)`, as a decorator can be either.
+    pub fn callee(&self) -> &Expr {
+        if let ExprKind::Call(callee, _) = &self.kind { callee } else { self }
+    }
+
+    /// Whether the test holds for this expression, or for any in it.
+    pub fn any<'a>(&'a self, test: &mut impl FnMut(&'a Expr) -> bool) -> bool {
+        let mut found = test(self);
+        self.for_each_child(&mut |child| found = found || child.any(test));
+        found
+    }
+
+    /// Visits this expression, and then those in it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        visit(self);
+        self.for_each_child(&mut |child| child.walk(visit));
+    }
+
     /// The arguments, if this calls the bare name `callee`.
     pub fn call_of(&self, callee: &str) -> Option<&[Argument]> {
         match &self.kind {

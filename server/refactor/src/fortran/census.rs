@@ -100,6 +100,14 @@ fn note_declarations<'p>(census: &mut Census<'p>, scope: ScopeRef<'p>, names: &[
         let bodies: Vec<_> = paths(scope).collect();
         for path in &bodies {
             let Some(routine) = census.get_mut(path) else { continue };
+            // An outdated header is of no use to anyone as it is. A source that includes it is visited by itself.
+            let is_outdated = |own: &ScopeRef<'_>| own.header.dummies.len() != scope.header.dummies.len();
+            if Language::of_path(&scope.unit.file.path).is_none()
+                && scope.faults.is_empty()
+                && routine.variants.iter().all(is_outdated)
+            {
+                continue;
+            }
             routine.interfaces.push(scope);
             if bodies.len() > 1 {
                 routine.block(obstacle(scope.header.name.span, "an interface may be that of a namesake"));

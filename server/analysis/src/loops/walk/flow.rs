@@ -10,7 +10,7 @@ use crate::loops::trace::{Context, Counter, Loop};
 use crate::loops::{Certainty, Use};
 
 /// Each statement keeps the conditions that lead to it, so thousands of cases would cost their square.
-const MAX_CONDITIONS: usize = 200;
+const MAX_CONDITIONS: usize = 100;
 
 /// How control can leave some statements.
 #[derive(Clone, Copy, Default)]

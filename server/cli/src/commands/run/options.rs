@@ -44,7 +44,7 @@ pub(super) fn options(args: &RunArgs) -> Result<Options, String> {
         out: args.out.clone(),
         repeat: args.repeat.unwrap_or(DEFAULT_REPEAT),
         threads: args.threads,
-        blocks: Blocks(args.blocks.iter().flat_map(|blocks| blocks.0.clone()).collect()),
+        blocks: Blocks::nested(args.blocks.iter().flat_map(|blocks| blocks.0.clone()).collect())?,
         autotune: args.autotune.then(|| duration(args.autotune_budget.unwrap_or(DEFAULT_TUNING_SECONDS))),
         seed: args.seed,
         verify: args.verify,

@@ -118,15 +118,13 @@ impl Lowering<'_, '_> {
     }
 
     fn may_write(&mut self, expr: &syntax::Expr) -> bool {
-        let mut may_write = match &expr.kind {
+        expr.any(&mut |part| match &part.kind {
             ExprKind::Call(callee, arguments) => {
                 arguments.iter().any(|argument| argument.is_keyword("out"))
                     || callee.first_name().is_some() && matches!(self.outer_value(callee), Some(Value::Function(_)))
             }
             _ => false,
-        };
-        expr.for_each_child(&mut |child| may_write = may_write || self.may_write(child));
-        may_write
+        })
     }
 
     /// An operand that Python evaluates only where a condition has the given truth.

@@ -142,7 +142,7 @@ impl Lowering<'_, '_> {
 
     /// Whether a decorator, a context or an iterable is one of these names of DaCe, called or not.
     pub(super) fn is_dace(&mut self, expr: &syntax::Expr, names: &[&str]) -> bool {
-        let callee = if let ExprKind::Call(callee, _) = &expr.kind { callee } else { expr };
+        let callee = expr.callee();
         let Some(Value::Library(path)) = callee.first_name().and_then(|_| self.outer_value(callee)) else {
             return false;
         };

@@ -12,7 +12,7 @@ use super::heap::Cell;
 use super::object::{Binding, Code};
 use super::{Class, Closure, Frame, Interpreter, Object};
 use crate::eval::Value;
-use crate::syntax::{self, ArgumentKind, Expr, ExprKind, ParameterKind};
+use crate::syntax::{self, ArgumentKind, Expr, ParameterKind};
 
 pub(super) const MAX_CALL_DEPTH: usize = 24;
 /// These decorators change no result.
@@ -156,7 +156,7 @@ impl Interpreter<'_> {
             function.parameters.iter().map(|own| own.default.as_ref().map(|value| self.eval(value))).collect();
         let (mut binding, mut is_followed) = (Binding::Method, true);
         for decorator in &function.decorators {
-            let callee = if let ExprKind::Call(callee, _) = &decorator.kind { callee } else { decorator };
+            let callee = decorator.callee();
             match callee.last_name().map_or("", Name::as_str) {
                 "staticmethod" => binding = Binding::Static,
                 "classmethod" => binding = Binding::Class,

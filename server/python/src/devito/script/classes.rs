@@ -26,9 +26,7 @@ impl Class {
     }
 
     fn is_dataclass(&self) -> bool {
-        let name = |own: &'_ syntax::ExprRef| {
-            if let ExprKind::Call(callee, _) = &own.kind { callee } else { own }.last_name().cloned()
-        };
+        let name = |own: &'_ syntax::ExprRef| own.callee().last_name().cloned();
         matches!(&self.syntax.decorators[..], [only] if name(only).is_some_and(|name| name == "dataclass"))
     }
 

@@ -110,7 +110,8 @@ impl Frame {
 
 /// Whether any is true. `None` where that is not known.
 fn any_of(truths: impl Iterator<Item = Option<bool>>) -> Option<bool> {
-    truths.fold(Some(false), |any, truth| if [any, truth].contains(&Some(true)) { Some(true) } else { any.and(truth) })
+    let truths: Vec<_> = truths.collect();
+    if truths.contains(&Some(true)) { Some(true) } else { (!truths.contains(&None)).then_some(false) }
 }
 
 pub(super) fn follow(project: Project<'_>, module: &Arc<Module>) -> Script {

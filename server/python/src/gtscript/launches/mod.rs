@@ -13,7 +13,7 @@ use self::mentions::{Mention, Usage, binder, mentions};
 use super::builds;
 use crate::eval::{Evaluator, Place, Value};
 use crate::scope::{Owner, ScopeId, Source};
-use crate::syntax::{Expr, ExprKind, ExprRef, Function};
+use crate::syntax::{Expr, ExprRef, Function};
 use crate::{Module, Project};
 
 #[derive(Default)]
@@ -46,7 +46,7 @@ pub fn launches(project: Project<'_>, home: &Arc<Module>, function: &Arc<Functio
 }
 
 fn keeps_signature(decorator: &Expr) -> bool {
-    let callee = if let ExprKind::Call(callee, _) = &decorator.kind { callee } else { decorator };
+    let callee = decorator.callee();
     callee.last_name().is_some_and(|name| builds::is_builder(name) || name == "staticmethod" || name == "program")
 }
 

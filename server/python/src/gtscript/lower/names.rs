@@ -179,9 +179,7 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn mentions(&self, expr: &Expr, test: &impl Fn(&Self, &Name) -> bool) -> bool {
-        let mut found = expr.name().is_some_and(|name| test(self, name));
-        expr.for_each_child(&mut |child| found = found || self.mentions(child, test));
-        found
+        expr.any(&mut |part| part.name().is_some_and(|name| test(self, name)))
     }
 
     pub(super) fn constant(&mut self, expr: &Expr) -> Constant {

@@ -189,7 +189,7 @@ fn report(tree: &Tree<'_>) -> Vec<RoutineReport> {
             (Some(reason), _) => (name.clone(), (*reason).to_owned(), None),
             (None, pin) => (
                 name.clone(),
-                format!("`{}` keeps its arguments: {}", routine.name(), pin.map_or("", |pin| &pin.reason)),
+                format!("`{}` cannot be given the stack: {}", routine.name(), pin.map_or("", |pin| &pin.reason)),
                 pin.map(|pin| pin.span),
             ),
         };
