@@ -138,7 +138,11 @@ impl Program {
         }
         let parsed =
             allowance.spend(|| Unit::parse(file, &self.defines, &|name, from| self.search.include(name, from)));
-        let unit = Arc::new(parsed.unwrap_or_else(|cause| Unit::unread(file, &self.defines, cause)));
+        let unit = match parsed {
+            Ok(unit) => Arc::new(unit),
+            // This is not kept: the cause may be an include file, or other work that used the allowance up.
+            Err(cause) => return Arc::new(Unit::unread(file, &self.defines, cause)),
+        };
         kept.insert(0, unit.clone());
         kept.truncate(KEPT_CONFIGURATIONS);
         cache.insert(file.id, kept);

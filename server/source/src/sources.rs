@@ -55,8 +55,8 @@ pub struct FileStore {
     on_disk: ByPath<(Stamp, Arc<SourceFile>)>,
     /// Resolving a path costs a system call for each of its folders, so those that resolve to themselves are noted.
     without_links: DashSet<OsString, FxBuildHasher>,
-    /// The paths of `on_disk` that have been checked since the disk last changed.
-    checked: DashSet<OsString, FxBuildHasher>,
+    /// The files that have been skimmed since the disk last changed.
+    checked: ByPath<Arc<SourceFile>>,
 }
 
 impl FileStore {
@@ -85,12 +85,11 @@ impl FileStore {
     }
 
     fn skim(&self, path: &Path) -> Option<Arc<SourceFile>> {
-        if self.checked.contains(path.as_os_str()) {
-            return Some(self.on_disk.get(path.as_os_str())?.1.clone());
+        if let Some(known) = self.checked.get(path.as_os_str()) {
+            return Some(known.clone());
         }
-        let file = self.read(path).ok()?;
-        self.checked.insert(path.into());
-        Some(file)
+        // The entry is held while the file is read, so a notice that comes meanwhile removes it afterwards.
+        Some(self.checked.entry(path.into()).or_try_insert_with(|| self.read(path)).ok()?.clone())
     }
 
     fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {

@@ -59,7 +59,7 @@ impl Effect {
         // A condition on the data is met sooner or later. One that holds for a whole call may be a mode.
         let is_switch = |guard: &Linear| trace.values.varies(guard) == 0;
         let strength = |touch: &Touch<'_>| {
-            touch.certainty.min(if touch.context.guards.iter().any(is_switch) {
+            touch.certainty.min(if touch.context.is_condensed || touch.context.guards.iter().any(is_switch) {
                 Certainty::Sometimes
             } else {
                 Certainty::Partly

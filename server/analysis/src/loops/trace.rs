@@ -102,6 +102,8 @@ pub(crate) struct Context {
     pub guards: Vec<Linear>,
     /// The same with the ranges of the counters, and with what would have stopped the program.
     pub known: Vec<Linear>,
+    /// Some conditions have been dropped. They may single out an iteration, or rule the statement out.
+    pub is_condensed: bool,
 }
 
 pub(crate) struct Loop<'k> {
@@ -154,8 +156,8 @@ impl Touch<'_> {
         matches!(self.kind, Use::Write | Use::Allocate)
     }
 
-    pub(crate) fn is_dead(&self) -> bool {
-        !super::linear::can_hold(self.context.known.clone())
+    pub(crate) fn may_be_dead(&self) -> bool {
+        self.context.is_condensed || !super::linear::can_hold(self.context.known.clone())
     }
 }
 

@@ -128,7 +128,7 @@ impl<'k> Trace<'k> {
             .filter(|(.., touch)| is_sure_read(touch) && has_elements(touch))
             .take(MAX_PAIRS / writes.len().max(1) + 1);
         if writes.is_empty() {
-            return reads.find(|(.., read)| !read.is_dead()).map(|(.., read)| (read, Unreached::Never));
+            return reads.find(|(.., read)| !read.may_be_dead()).map(|(.., read)| (read, Unreached::Never));
         }
         // What reaches a read also reaches a later one of the same cell under the same conditions.
         let mut last: Option<&'t Touch<'k>> = None;

@@ -1,5 +1,7 @@
 //! Routines that are very large in one way.
 
+use haloscope_ide::Severity;
+
 use crate::fixture::{analyze, check_body};
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -15,7 +17,24 @@ fn a_condition_that_lies_far_back_still_guards() {
     let exits = lines(500, |number| format!("if (top(1) == {number}) return"));
     check_body("out-of-bounds", &format!("do i = 1, n\nif (i == n) cycle\n{exits}w(i + 1) = 0\nend do"));
     check_body("uninitialized-read", &format!("if (flag) return\n{exits}if (.not. flag) t = 1\ns = t"));
-    check_body("out-of-bounds", &format!("{exits}do i = 1, n\nw(i + 1) = 0 !: out-of-bounds w\nend do"));
+    let skips = lines(120, |number| format!("if (top(i) == {number}) cycle"));
+    let one_iteration =
+        format!("!$omp parallel do\ndo i = 1, n\nif (i == 1) then\n{skips}s = s + v(i)\nend if\nend do");
+    check_body("data-race", &one_iteration);
+    let stops = lines(120, |number| format!("if (top(1) == {number}) stop"));
+    check_body("out-of-bounds", &format!("if (n > 0) return\n{stops}do i = 1, n\nw(i + 1) = 0\nend do"));
+}
+
+#[test]
+fn a_callee_keeps_a_mode_that_lies_far_back() {
+    let cases = lines(120, |number| format!("case ({number})\nprint *, x(i)"));
+    let source = format!(
+        "subroutine k(x, top)\nreal, intent(in) :: x(9)\ninteger :: top(9)\ncall set(x, top, .false.)\nend
+subroutine set(x, top, writes)\nreal :: x(9)\ninteger :: top(9), i\nlogical :: writes
+do i = 1, 9\nif (writes) then\nselect case (top(i))\n{cases}case default\nx(i) = 0\nend select\nend if\nend do\nend"
+    );
+    let findings = analyze(&source).analysis.findings();
+    assert!(findings.iter().all(|finding| finding.severity != Severity::Error), "{findings:#?}");
 }
 
 #[test]

@@ -45,6 +45,11 @@ impl Survey {
             checkpoint();
             let path = |id: &RoutineId| scope.program.scope(*id).path();
             note_declarations(&mut census, scope, &names);
+            // Its include files have not been read either.
+            if scope.unit.refusal.is_some() {
+                let hidden = obstacle(scope.header.span, "a file that may use it is beyond a limit");
+                census.values_mut().for_each(|routine| routine.escapes(hidden.clone()));
+            }
             let Some(lowered) = scope.has_body().then(|| scope.program.lowered(scope.id())) else { continue };
             // A fault lists the names that it hides. Any other limit may hide any call.
             let limit = lowered.kernel.gaps.iter().find(|gap| gap.kind == GapKind::Limit);

@@ -76,6 +76,7 @@ impl<'k> Nest<'_, 'k> {
             touch.context.loops[self.own.depth + 1..].iter().map(|&index| self.trace.loops[index].counter.as_ref());
         let is_plain = |value: &Linear| self.trace.values.varies_opaquely(value) & from_depth(self.own.depth) == 0;
         touch.call.is_none()
+            && !touch.context.is_condensed
             && touch.certainty == Certainty::Surely
             && inner
                 .into_iter()
@@ -193,7 +194,7 @@ impl<'k> Nest<'_, 'k> {
             || !stays
             || !differs
             || write.context.guards.iter().any(may_single_out)
-            || write.is_dead()
+            || write.may_be_dead()
             || write.is_indirect && write.var != write.root
         {
             return None;

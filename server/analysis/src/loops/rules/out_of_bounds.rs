@@ -9,7 +9,8 @@ use crate::rules::OUT_OF_BOUNDS;
 
 pub(super) fn check(trace: &Trace<'_>, quote: Quote<'_>, report: &mut Vec<Diagnostic>) {
     let is_checked = |touch: &&Touch<'_>| {
-        matches!(touch.kind, Use::Read | Use::Write) && touch.certainty > Certainty::Perhaps && !touch.is_whole
+        let is_sure = touch.certainty > Certainty::Perhaps && !touch.context.is_condensed;
+        matches!(touch.kind, Use::Read | Use::Write) && is_sure && !touch.is_whole
     };
     for touch in trace.touches.iter().filter(is_checked) {
         let (var, bounds) = (&trace.kernel[touch.var], trace.values.bounds_at(touch));

@@ -83,7 +83,7 @@ impl<'k> Walk<'k, '_> {
         let counters = loops.iter().filter_map(|&index| self.trace.loops.get(index)?.counter.as_ref());
         let ranges = counters.flat_map(|counter| counter.range(&Linear::atom(counter.atom), &counter.last));
         let known = ranges.chain(guards.iter().cloned()).collect();
-        self.context = Rc::new(Context { loops, guards, known });
+        self.context = Rc::new(Context { loops, guards, known, is_condensed: true });
     }
 
     /// What follows runs only under a condition that is not known.
