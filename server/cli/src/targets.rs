@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use haloscope_ide::{
-    Analysis, Host, Language, STACK_BYTES, Snapshot, Workspace, canonical, files_under, is_yaml, workspace_of,
+    Analysis, Host, Language, Listing, Policy, STACK_BYTES, Snapshot, Workspace, canonical, files_under, is_yaml,
+    workspace_of,
 };
 use rayon::prelude::*;
 
@@ -117,17 +118,7 @@ pub fn collect(paths: &[PathBuf], shared: &Shared) -> Result<Vec<Target>, String
             own.include.iter().skip(overrides.include.len()).for_each(|folder| warn_of_missing_root(folder));
         }
         let workspace = known.unwrap_or_else(|| workspaces.push_mut(Arc::new(own)).clone());
-        let files = if is_folder {
-            let (folder, policy) = (canonical(path), &workspace.policy);
-            // What is named is checked, excluded or not.
-            let is_named = policy.excludes_folder(&folder);
-            let is_wanted = |file: &&PathBuf| {
-                is_source(file) && (is_named || !policy.excludes(&folder.join(file.strip_prefix(path).unwrap_or(file))))
-            };
-            files_under(path)?.iter().filter(is_wanted).map(|file| tidy(file)).collect()
-        } else {
-            vec![path.clone()]
-        };
+        let files = if is_folder { sources_under(path, &workspace.policy) } else { vec![path.clone()] };
         let fresh = files.into_iter().filter(|file| seen.insert(canonical(file)));
         targets.extend(fresh.map(|path| Target { path, workspace: workspace.clone(), is_found: is_folder }));
     }
@@ -135,10 +126,23 @@ pub fn collect(paths: &[PathBuf], shared: &Shared) -> Result<Vec<Target>, String
     Ok(targets)
 }
 
+/// With the folders that cannot be read, which are then reported like such files.
+fn sources_under(folder: &Path, policy: &Policy) -> Vec<PathBuf> {
+    // What is named is checked, excluded or not.
+    let (is_named, everything) = (policy.excludes_folder(&canonical(folder)), Policy::default());
+    let Listing { files, unreadable, .. } = files_under(folder, if is_named { &everything } else { policy });
+    let found: Vec<_> = files.iter().filter(|file| is_source(file)).chain(&unreadable).map(|own| tidy(own)).collect();
+    if found.is_empty() {
+        let folder = folder.display();
+        output::warning(&format!("{folder} has no sources, besides any that are hidden, ignored or excluded"));
+    }
+    found
+}
+
 pub fn is_source(path: &Path) -> bool {
     Language::of_path(path).is_some() || is_yaml(path)
 }
 
 fn tidy(path: &Path) -> PathBuf {
-    path.strip_prefix(".").unwrap_or(path).to_owned()
+    path.strip_prefix(".").ok().filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(path).to_owned()
 }

@@ -77,6 +77,11 @@ impl Search {
         paths
     }
 
+    /// Why the program may have more files than its members.
+    pub(crate) fn unlisted(&self) -> Option<&str> {
+        self.workspaces.iter().filter(|_| self.members.is_none()).find_map(|workspace| workspace.unlisted())
+    }
+
     fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         let found =
             self.workspaces.iter().flat_map(|workspace| workspace.files().iter().chain(workspace.included_files()));

@@ -15,12 +15,15 @@ use crate::text::{Form, PhysicalKind, mask};
 pub struct Texts(Vec<(Arc<SourceFile>, String)>);
 
 impl Search {
-    /// The error is a source that cannot be read, which may hold anything.
+    /// The error is a source or a folder that was not read, which may hold anything.
     pub fn texts(&self) -> Result<&Texts, String> {
         self.texts.get_or_init(|| self.read_texts()).as_ref().map_err(Clone::clone)
     }
 
     fn read_texts(&self) -> Result<Texts, String> {
+        if let Some(cause) = self.unlisted() {
+            return Err(cause.to_owned());
+        }
         let is_source = |path: &Path| Language::of_path(path) == Some(Language::Fortran);
         let (mut texts, mut rest) = (Vec::new(), self.members());
         let mut paths: Vec<_> =

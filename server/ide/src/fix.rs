@@ -50,6 +50,9 @@ impl Analysis {
     }
 
     fn without_parameter(&self, function: &Arc<Function>, name: &str) -> Result<Change, String> {
+        if let Some(cause) = self.workspace.unlisted() {
+            return Err(cause.to_owned());
+        }
         let project = self.project();
         let plan = || {
             let launches = gtscript::launches(project, self.module.as_ref()?, function);

@@ -42,7 +42,7 @@ pub use haloscope_source::words::is_word_part;
 pub use haloscope_source::{
     ConfigError, Environment, Overrides, SourceFile, Workspace, canonical, decode, edit_encoded, files_under,
 };
-pub use haloscope_source::{KernelLink, YAML_EXTENSIONS, is_yaml};
+pub use haloscope_source::{KernelLink, Listing, Policy, YAML_EXTENSIONS, is_yaml};
 pub use host::{Host, Snapshot};
 pub use layout::{Completion, Layout};
 pub use navigation::{Highlight, Symbol};

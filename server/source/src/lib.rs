@@ -16,5 +16,5 @@ pub use file::{Position, SourceFile};
 pub use link::KernelLink;
 pub use policy::Policy;
 pub use sources::{FileStore, Sources, YAML_EXTENSIONS, canonical, check_size, is_yaml};
-pub use walk::files_under;
+pub use walk::{Listing, files_under};
 pub use workspace::{Environment, Overrides, Workspace};

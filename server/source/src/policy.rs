@@ -56,6 +56,15 @@ impl Policy {
         self.exclude.as_ref().is_some_and(|patterns| matches(patterns, folder, true))
     }
 
+    /// Tells whether a walk can leave a file or a folder out. `None` if it can leave out nothing.
+    pub(crate) fn excluder(&self) -> Option<impl Fn(&Path, bool) -> bool + use<>> {
+        let patterns = self.exclude.clone().filter(|patterns| !patterns.is_empty())?;
+        // A pattern with `!` can bring back a file in an excluded folder.
+        Some(move |path: &Path, is_folder: bool| {
+            (!is_folder || patterns.num_whitelists() == 0) && matches(&patterns, path, is_folder)
+        })
+    }
+
     /// That of a finding which comes with `own`, or `None` if it is not wanted. A finding that is only a hint by its
     /// nature stays one.
     pub fn severity(&self, file: &Path, rule: &str, own: Severity, is_lowered: bool) -> Option<Severity> {

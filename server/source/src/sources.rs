@@ -95,6 +95,7 @@ impl FileStore {
     fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
         let metadata = fs::metadata(path)?;
         if metadata.is_dir() {
+            fs::read_dir(path)?;
             return Err(io::Error::other("it is a folder; name a file in it"));
         }
         if !metadata.is_file() {

@@ -5,62 +5,109 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use ignore::{DirEntry, Walk, WalkBuilder};
+use ignore::{DirEntry, Error, Walk, WalkBuilder};
 
-use crate::canonical;
+use crate::{Policy, canonical};
 
 /// A workspace can be a home folder, so the search for its files stops here.
 const MAX_INDEXED_ENTRIES: usize = 50_000;
 
-pub(crate) fn index(folders: &[PathBuf]) -> Vec<PathBuf> {
-    let entries = folders.iter().flat_map(|folder| walk(folder).take(MAX_INDEXED_ENTRIES));
-    let mut files: Vec<_> = entries.filter_map(Result::ok).filter_map(file_path).collect();
-    files.sort();
-    files.dedup();
-    files
+/// What is under a folder, without hidden, ignored and excluded files or installed packages.
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// The names that go through a link come last.
+    pub files: Vec<PathBuf>,
+    /// The folders that may not be read.
+    pub unreadable: Vec<PathBuf>,
+    is_cut_short: bool,
 }
 
-/// Without hidden and ignored files or installed packages. The names that go through a link come last.
-pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>, String> {
-    let (mut own, mut linked, mut link) = (Vec::new(), Vec::new(), None::<PathBuf>);
-    for entry in walk(folder) {
+/// The files of a workspace's folders.
+#[derive(Debug, Default)]
+pub(crate) struct Index {
+    pub files: Vec<PathBuf>,
+    /// Why there may be more.
+    pub gap: Option<String>,
+}
+
+impl Index {
+    pub fn of(folders: &[PathBuf], policy: &Policy) -> Index {
+        let mut index = Index::default();
+        for folder in folders {
+            let Listing { files, unreadable, is_cut_short } = list(folder, policy, MAX_INDEXED_ENTRIES);
+            let too_many = is_cut_short.then(|| {
+                let folder = folder.display();
+                format!("{folder} has more than {MAX_INDEXED_ENTRIES} entries; `exclude` the folders without sources")
+            });
+            let unread = |own: &PathBuf| format!("{} cannot be read; `exclude` it if it has no sources", own.display());
+            index.gap = index.gap.or(too_many).or(unreadable.first().map(unread));
+            index.files.extend(files);
+        }
+        index.files.sort();
+        index.files.dedup();
+        index
+    }
+}
+
+pub fn files_under(folder: &Path, policy: &Policy) -> Listing {
+    list(folder, policy, usize::MAX)
+}
+
+fn list(folder: &Path, policy: &Policy, most_entries: usize) -> Listing {
+    let (mut listing, mut linked, mut link) = (Listing::default(), Vec::new(), None::<PathBuf>);
+    let mut entries = walk(folder, policy);
+    for entry in entries.by_ref().take(most_entries) {
         match entry {
             Ok(entry) => {
                 link = link.filter(|link| entry.path().starts_with(link));
                 link = link.or_else(|| (entry.depth() > 0 && entry.path_is_symlink()).then(|| entry.path().into()));
-                if link.is_some() { &mut linked } else { &mut own }.extend(file_path(entry));
+                let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
+                if link.is_some() { &mut linked } else { &mut listing.files }
+                    .extend(is_file.then(|| entry.into_path()));
             }
-            Err(error) if error.io_error().is_some_and(|io| io.kind() == ErrorKind::PermissionDenied) => {
-                return Err(error.to_string());
-            }
-            // Dangling links and loops hold no source.
-            Err(_) => {}
+            // The others are dangling links and loops, which hold no source.
+            Err(error) => listing.unreadable.extend(denied(&error).map(Path::to_owned)),
         }
     }
-    own.append(&mut linked);
-    Ok(own)
+    listing.files.append(&mut linked);
+    Listing { is_cut_short: entries.next().is_some(), ..listing }
 }
 
-fn walk(folder: &Path) -> Walk {
+fn denied(error: &Error) -> Option<&Path> {
+    match error {
+        Error::WithDepth { err, .. } => denied(err),
+        Error::WithPath { path, err } if err.io_error()?.kind() == ErrorKind::PermissionDenied => Some(path),
+        _ => None,
+    }
+}
+
+fn walk(folder: &Path, policy: &Policy) -> Walk {
     let is_installed = |entry: &DirEntry| {
         matches!(entry.file_name().to_str(), Some("site-packages" | "dist-packages" | "node_modules" | "__pycache__"))
     };
-    let (root, followed) = (canonical(folder), Mutex::new(HashSet::new()));
-    // A link to a folder above would bring in all its neighbours, and links to one folder multiply at each level.
-    let leads_on = move |link: &DirEntry| {
-        let target = canonical(link.path());
-        !root.starts_with(&target) && followed.lock().is_ok_and(|mut followed| followed.insert(target))
+    let is_folder = |entry: &DirEntry| entry.file_type().is_some_and(|kind| kind.is_dir());
+    let (given, root, followed) = (folder.to_owned(), canonical(folder), Mutex::new(HashSet::new()));
+    // Git does not look above a repository. Without one, as in an unpacked archive, a `.gitignore` still counts.
+    let is_in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
+    let excludes = policy.excluder();
+    let is_wanted = move |entry: &DirEntry| {
+        // A link to a folder above would bring in all its neighbours, and links to one folder multiply at each level.
+        let leads_on = || {
+            let target = canonical(entry.path());
+            !root.starts_with(&target) && followed.lock().is_ok_and(|mut followed| followed.insert(target))
+        };
+        let is_excluded = |excludes: &dyn Fn(&Path, bool) -> bool| {
+            excludes(&root.join(entry.path().strip_prefix(&given).unwrap_or(entry.path())), is_folder(entry))
+        };
+        !is_installed(entry)
+            && !excludes.as_ref().is_some_and(|excludes| is_excluded(excludes))
+            && (!(entry.path_is_symlink() && is_folder(entry)) || leads_on())
     };
-    let is_folder_link =
-        |entry: &DirEntry| entry.path_is_symlink() && entry.file_type().is_some_and(|kind| kind.is_dir());
     WalkBuilder::new(folder)
         .follow_links(true)
-        .require_git(false)
+        .ignore(false)
+        .require_git(is_in_repository)
         .sort_by_file_name(Ord::cmp)
-        .filter_entry(move |entry| !is_installed(entry) && (!is_folder_link(entry) || leads_on(entry)))
+        .filter_entry(is_wanted)
         .build()
-}
-
-fn file_path(entry: DirEntry) -> Option<PathBuf> {
-    entry.file_type()?.is_file().then(|| entry.into_path())
 }

@@ -8,7 +8,7 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{self, Define};
-use crate::walk::index;
+use crate::walk::Index;
 use crate::{ConfigError, KernelLink, Policy, canonical};
 
 /// What flags or an editor's settings add to a workspace's configuration. They win over it.
@@ -46,8 +46,8 @@ pub struct Workspace {
     pub layouts: BTreeMap<PathBuf, Vec<KernelLink>>,
     /// Those of single kernels, by the kernels' names. They win over the others of the configuration.
     kernel_defines: BTreeMap<String, BTreeMap<String, String>>,
-    files: OnceLock<Vec<PathBuf>>,
-    included_files: OnceLock<Vec<PathBuf>>,
+    index: OnceLock<Index>,
+    included: OnceLock<Index>,
 }
 
 impl Workspace {
@@ -106,12 +106,21 @@ impl Workspace {
 
     /// The files under the roots, of any kind, as they were when first asked for.
     pub fn files(&self) -> &[PathBuf] {
-        self.files.get_or_init(|| index(&self.roots).into_iter().filter(|file| !self.policy.excludes(file)).collect())
+        &self.index().files
     }
 
-    /// The same for the `include` folders.
+    /// Why there may be more than those. An edit that must reach every caller cannot be made then.
+    pub fn unlisted(&self) -> Option<&str> {
+        self.index().gap.as_deref()
+    }
+
+    /// The files under the `include` folders.
     pub fn included_files(&self) -> &[PathBuf] {
-        self.included_files.get_or_init(|| index(&self.include))
+        &self.included.get_or_init(|| Index::of(&self.include, &Policy::default())).files
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::of(&self.roots, &self.policy))
     }
 }
 

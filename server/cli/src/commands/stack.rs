@@ -3,8 +3,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use haloscope_ide::{
-    Change, Host, SourceFile, StackFailure, StackReport, Transformed, Workspace, canonical, files_under,
-    relative_to_current_folder, workspace_of,
+    Change, Host, Listing, Policy, SourceFile, StackFailure, StackReport, Transformed, Workspace, canonical,
+    files_under, relative_to_current_folder, workspace_of,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -89,7 +89,11 @@ fn members(paths: &[PathBuf]) -> Result<Members, String> {
     for path in paths {
         let is_folder = path.metadata().map_err(|error| format!("cannot read {}: {error}", path.display()))?.is_dir();
         let (root, found) = if is_folder {
-            (path.as_path(), files_under(path)?)
+            let Listing { files, unreadable, .. } = files_under(path, &Policy::default());
+            if let Some(folder) = unreadable.first() {
+                return Err(format!("cannot read {}, which may hold callers: permission denied", folder.display()));
+            }
+            (path.as_path(), files)
         } else {
             (path.parent().unwrap_or(path), vec![path.clone()])
         };
