@@ -21,7 +21,8 @@ pub struct Job {
 
 fn own_program() -> Result<Command, String> {
     let program = std::env::current_exe().map_err(|error| format!("cannot find haloscope's own program: {error}"))?;
-    let mut command = Command::new(program);
+    // Linux still knows a program that an upgrade has replaced under a running server.
+    let mut command = Command::new(if program.exists() { program } else { "/proc/self/exe".into() });
     command.kill_on_drop(true);
     // By default GNU OpenMP's threads spin for milliseconds, which starves each other on a machine that is busy.
     if ["OMP_WAIT_POLICY", "GOMP_SPINCOUNT"].iter().all(|name| std::env::var_os(name).is_none()) {

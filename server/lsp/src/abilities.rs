@@ -10,6 +10,8 @@ pub(crate) struct Abilities {
     pub encoding: Encoding,
     pub creates_progress: bool,
     pub takes_versioned_edits: bool,
+    /// It lists what it can do to files, and creating one is not among that.
+    pub refuses_new_files: bool,
     pub shows_disabled_actions: bool,
     pub resolves_edits: bool,
     pub watches_files: bool,
@@ -26,10 +28,14 @@ impl Abilities {
         let (workspace, document) = (client.workspace.unwrap_or_default(), client.text_document.unwrap_or_default());
         let (actions, offered) =
             (document.code_action.unwrap_or_default(), client.general.and_then(|general| general.position_encodings));
+        let edits = workspace.workspace_edit.unwrap_or_default();
         Abilities {
             encoding: offered.iter().flatten().find_map(Encoding::named).unwrap_or_default(),
             creates_progress: client.window.is_some_and(|window| window.work_done_progress == Some(true)),
-            takes_versioned_edits: workspace.workspace_edit.is_some_and(|edit| edit.document_changes == Some(true)),
+            takes_versioned_edits: edits.document_changes == Some(true),
+            refuses_new_files: edits
+                .resource_operations
+                .is_some_and(|own| !own.contains(&ResourceOperationKind::Create)),
             shows_disabled_actions: actions.disabled_support == Some(true),
             resolves_edits: actions
                 .resolve_support

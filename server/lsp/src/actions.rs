@@ -150,6 +150,9 @@ impl Editing {
     }
 
     pub fn workspace_edit(&self, change: &Change) -> Result<WorkspaceEdit, String> {
+        if self.abilities.refuses_new_files && !change.created.is_empty() {
+            return Err("it adds a file, which this editor cannot do; use `haloscope stack`".to_owned());
+        }
         self.edit_of(change).ok_or("a file has no address in the protocol".to_owned())
     }
 

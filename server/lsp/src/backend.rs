@@ -1,9 +1,7 @@
 //! The handlers. Each applies its edit, or takes its snapshot, before its first `await`, which keeps them in order.
 
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use haloscope_ide::{FIXED_FORM_EXTENSIONS, FREE_FORM_EXTENSIONS, INCLUDE_EXTENSIONS, Language};
 use haloscope_ide::{YAML_EXTENSIONS, has_extension, is_yaml};
@@ -18,22 +16,20 @@ use crate::actions::{Bookmark, Editing};
 use crate::commands::{DEVICES, INSPECT, LAYOUT, RUN, STACK};
 use crate::documents::{Document, path_of};
 use crate::progress::Progress;
-use crate::publisher::Publisher;
+use crate::publisher::{Lane, Publisher};
 use crate::state::{Analyzed, State, request_failed};
 use crate::{Runner, actions};
-
-/// The other open documents are refreshed once typing rests for this long.
-const TYPING_PAUSE: Duration = Duration::from_millis(200);
 
 pub(crate) struct Backend {
     pub client: Client,
     pub state: Arc<State>,
     pub runner: Arc<dyn Runner>,
     pub progress: Arc<Progress>,
-    publisher: Arc<Publisher>,
+    pub publisher: Arc<Publisher>,
+    pub devices: OnceCell<Value>,
+    /// Counts those that other documents may depend on.
+    pub changes: Arc<AtomicU64>,
     abilities: OnceLock<Abilities>,
-    devices: OnceCell<Value>,
-    changes: Arc<AtomicU64>,
 }
 
 impl Backend {
@@ -52,29 +48,6 @@ impl Backend {
         std::future::ready(())
     }
 
-    fn disk_changed(&self, document: Option<&Uri>) {
-        self.state.disk_changed();
-        self.refresh(document.map(path_of));
-    }
-
-    /// A client asks again by itself about the document that changed, and must be told of the others.
-    fn refresh(&self, changed: Option<PathBuf>) {
-        let (abilities, client) = (self.abilities(), self.client.clone());
-        let has_others = self.state.documents.iter().any(|open| Some(open.key()) != changed.as_ref());
-        if !abilities.pulls_diagnostics {
-            self.publisher.refresh(&self.state, changed);
-        }
-        if has_others {
-            let (changes, own) = (self.changes.clone(), self.changes.fetch_add(1, Ordering::Relaxed) + 1);
-            tokio::spawn(async move {
-                tokio::time::sleep(TYPING_PAUSE).await;
-                if changes.load(Ordering::Relaxed) == own {
-                    ask_to_refresh(&client, abilities).await;
-                }
-            });
-        }
-    }
-
     pub fn editing(&self, uri: &Uri) -> Option<Editing> {
         let (document, open) =
             (self.state.document(uri)?, self.state.documents.iter().map(|open| open.clone()).collect());
@@ -90,42 +63,6 @@ impl Backend {
         let Some(document) = self.state.document(uri) else { return Ok(None) };
         self.state.with_analysis(document.file.path.clone(), move |analyzed| Some(work(&document, analyzed))).await
     }
-
-    async fn devices(&self) -> Result<&Value> {
-        self.devices
-            .get_or_try_init(|| self.runner.devices())
-            .await
-            .map_err(|error| request_failed(format!("cannot list the executors: {error}")))
-    }
-
-    /// Those that can run here.
-    async fn executors(&self) -> Vec<&str> {
-        match self.devices().await {
-            Ok(devices) => devices["executors"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter(|own| own["available"] == true)
-                .filter_map(|own| own["name"].as_str())
-                .collect(),
-            Err(error) => {
-                self.client.log_message(MessageType::ERROR, error.message).await;
-                Vec::new()
-            }
-        }
-    }
-}
-
-async fn ask_to_refresh(client: &Client, abilities: Abilities) {
-    if abilities.pulls_diagnostics && abilities.refreshes_diagnostics {
-        _ = client.workspace_diagnostic_refresh().await;
-    }
-    if abilities.refreshes_hints {
-        _ = client.inlay_hint_refresh().await;
-    }
-    if abilities.refreshes_lenses {
-        _ = client.code_lens_refresh().await;
-    }
 }
 
 impl LanguageServer for Backend {
@@ -138,7 +75,9 @@ impl LanguageServer for Backend {
         *self.state.folders() = uris.iter().map(path_of).collect();
         let abilities = *self.abilities.get_or_init(|| Abilities::of(params.capabilities));
         if !abilities.pulls_diagnostics {
-            tokio::spawn(self.publisher.clone().run(self.state.clone(), self.client.clone()));
+            for lane in [Lane::Changed, Lane::Others] {
+                tokio::spawn(self.publisher.clone().run(lane, self.state.clone(), self.client.clone()));
+            }
         }
         let server_info =
             ServerInfo { name: "haloscope".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
@@ -191,7 +130,9 @@ impl LanguageServer for Backend {
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.state.documents.remove(&path_of(&params.text_document.uri));
+        let path = path_of(&params.text_document.uri);
+        self.state.documents.remove(&path);
+        self.publisher.withdraw_complaint(&path);
         self.disk_changed(Some(&params.text_document.uri));
     }
 
@@ -217,7 +158,7 @@ impl LanguageServer for Backend {
             (document.diagnostics(analyzed), analyzed.config_error.clone())
         });
         let (items, complaint) = found.await?.unwrap_or_default();
-        self.publisher.complain(complaint, &self.client).await;
+        self.publisher.complain(&path_of(&params.text_document.uri), complaint, &self.client).await;
         let full_document_diagnostic_report = FullDocumentDiagnosticReport { result_id: None, items };
         Ok(DocumentDiagnosticReport::Full(RelatedFullDocumentDiagnosticReport {
             related_documents: None,
@@ -306,6 +247,10 @@ impl LanguageServer for Backend {
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let Some(editing) = self.editing(&params.text_document.uri) else { return Ok(None) };
+        // Its edits are made now, and it does not report new files, which may hold callers.
+        if !editing.abilities.resolves_edits && !editing.abilities.watches_files {
+            self.state.disk_changed();
+        }
         let (document, only) = (editing.document.clone(), params.context.only);
         let (range, wants_runs) = (
             document.offset(params.range.start)..document.offset(params.range.end),
@@ -335,6 +280,8 @@ impl LanguageServer for Backend {
             .filter(|editing| editing.document.version == bookmark.version)
             .ok_or_else(Error::content_modified)?;
         let title = action.title.clone();
+        // An edit must reach the callers in files that the client has not reported.
+        self.state.disk_changed();
         let edit = self
             .state
             .with_analysis(path_of(&bookmark.uri), move |analyzed| editing.resolve(analyzed, &bookmark, kind, &title));

@@ -80,6 +80,30 @@ fn spelt(values: Option<BTreeMap<String, Value>>) -> BTreeMap<String, String> {
 }
 
 impl Backend {
+    pub(crate) async fn devices(&self) -> Result<&Value> {
+        self.devices
+            .get_or_try_init(|| self.runner.devices())
+            .await
+            .map_err(|error| request_failed(format!("cannot list the executors: {error}")))
+    }
+
+    /// Those that can run here.
+    pub(crate) async fn executors(&self) -> Vec<&str> {
+        match self.devices().await {
+            Ok(devices) => devices["executors"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(|own| own["available"] == true)
+                .filter_map(|own| own["name"].as_str())
+                .collect(),
+            Err(error) => {
+                self.client.log_message(MessageType::ERROR, error.message).await;
+                Vec::new()
+            }
+        }
+    }
+
     pub(crate) async fn inspect(&self, params: &ExecuteCommandParams) -> Result<Value> {
         let InspectArguments { uri } = arguments(params)?;
         let inspection = self
@@ -100,6 +124,8 @@ impl Backend {
     pub(crate) async fn stack(&self, params: &ExecuteCommandParams) -> Result<Value> {
         let StackArguments { uri, driver, line } = arguments(params)?;
         let editing = self.editing(&uri).ok_or_else(|| request_failed("the file is not open"))?;
+        // The edit must reach the callers in files that the client has not reported.
+        self.state.disk_changed();
         let edit = self.state.with_analysis(path_of(&uri), move |analyzed| {
             let analysis = &analyzed.analysis;
             let start = analysis.file.line_range(line).ok_or(format!("the file has no line {line}"))?.start;

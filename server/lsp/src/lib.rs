@@ -11,6 +11,7 @@ mod indexing;
 mod navigation;
 mod progress;
 mod publisher;
+mod refresh;
 mod resident;
 mod runner;
 mod state;

@@ -1,7 +1,8 @@
-//! Pushes diagnostics. One task does it all, so they go out in order, and edits that arrive meanwhile merge into one.
+//! Pushes diagnostics. Edits that arrive during an analysis merge into one.
 
 use std::collections::{HashMap, VecDeque};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use haloscope_ide::ConfigError;
@@ -11,13 +12,23 @@ use tower_lsp_server::ls_types::{Diagnostic, MessageType, Uri};
 
 use crate::state::{State, locked};
 
+/// Each has a task of its own, so that typing never waits for another document.
+#[derive(Clone, Copy)]
+pub(crate) enum Lane {
+    Changed,
+    Others,
+}
+
 #[derive(Default)]
 pub(crate) struct Publisher {
-    queue: Mutex<VecDeque<PathBuf>>,
-    wake: Notify,
-    last_complaint: Mutex<Option<ConfigError>>,
-    /// What the client has for each document.
-    published: Mutex<HashMap<PathBuf, Published>>,
+    queues: [(Mutex<VecDeque<PathBuf>>, Notify); 2],
+    analyses: AtomicU64,
+    /// What the client has for each document, with the number of the analysis that found it.
+    published: Mutex<HashMap<PathBuf, (u64, Published)>>,
+    /// Held from a change of `published` until the client has been told, which keeps the lanes' messages in order.
+    turn: tokio::sync::Mutex<()>,
+    /// What is wrong with each document's configuration.
+    complaints: Mutex<HashMap<PathBuf, ConfigError>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -28,51 +39,58 @@ struct Published {
 }
 
 impl Publisher {
-    /// Any open document may depend on what changed, but the `changed` one goes first.
-    pub fn refresh(&self, state: &State, changed: Option<PathBuf>) {
-        let mut queue = locked(&self.queue);
-        queue.retain(|path| Some(path) != changed.as_ref());
-        changed.into_iter().for_each(|path| queue.push_front(path));
-        for document in &state.documents {
-            if !queue.contains(document.key()) {
-                queue.push_back(document.key().clone());
-            }
+    /// The last to be asked for goes first.
+    pub fn request(&self, lane: Lane, documents: impl IntoIterator<Item = PathBuf>) {
+        let (queue, wake) = &self.queues[lane as usize];
+        let mut queue = locked(queue);
+        for path in documents {
+            queue.retain(|waiting| *waiting != path);
+            queue.push_front(path);
         }
-        self.wake.notify_one();
+        wake.notify_one();
     }
 
     /// A document that is opened again gets its diagnostics again, even if they are the same.
-    pub fn forget(&self, path: &PathBuf) {
+    pub fn forget(&self, path: &Path) {
         locked(&self.published).remove(path);
     }
 
-    pub async fn run(self: Arc<Self>, state: Arc<State>, client: Client) {
+    pub async fn run(self: Arc<Self>, lane: Lane, state: Arc<State>, client: Client) {
+        let (queue, wake) = &self.queues[lane as usize];
         loop {
-            let next = locked(&self.queue).pop_front();
+            let next = locked(queue).pop_front();
             match next {
                 Some(path) => self.publish(path, &state, &client).await,
-                None => self.wake.notified().await,
+                None => wake.notified().await,
             }
         }
     }
 
-    /// Says once what is wrong with the configuration.
-    pub async fn complain(&self, error: Option<ConfigError>, client: &Client) {
-        let is_new = |error: &ConfigError| locked(&self.last_complaint).replace(error.clone()).as_ref() != Some(error);
-        if let Some(error) = error.filter(is_new) {
+    /// Says what is wrong with a document's configuration, once for as long as that lasts.
+    pub async fn complain(&self, document: &Path, error: Option<ConfigError>, client: &Client) {
+        let Some(error) = error else { return self.withdraw_complaint(document) };
+        let is_new = locked(&self.complaints).values().all(|known| *known != error);
+        locked(&self.complaints).insert(document.to_owned(), error.clone());
+        if is_new {
             client.show_message(MessageType::ERROR, format!("haloscope: {error}")).await;
         }
     }
 
+    pub fn withdraw_complaint(&self, document: &Path) {
+        locked(&self.complaints).remove(document);
+    }
+
     async fn publish(&self, path: PathBuf, state: &Arc<State>, client: &Client) {
         let Some(document) = state.documents.get(&path).map(|document| document.clone()) else {
+            let _turn = self.turn.lock().await;
             let closed = locked(&self.published).remove(&path);
-            if let Some(closed) = closed {
+            if let Some((_, closed)) = closed {
                 client.publish_diagnostics(closed.uri, Vec::new(), None).await;
             }
             return;
         };
         let (uri, version, file) = (document.uri.clone(), document.version, document.file.clone());
+        let number = self.analyses.fetch_add(1, Ordering::Relaxed);
         let outcome = state.with_analysis(path.clone(), move |analyzed| {
             (document.diagnostics(analyzed), analyzed.config_error.clone())
         });
@@ -83,10 +101,15 @@ impl Publisher {
                 (Vec::new(), None)
             }
         };
-        self.complain(complaint, client).await;
+        let _turn = self.turn.lock().await;
         let is_current = state.documents.get(&path).is_some_and(|now| Arc::ptr_eq(&now.file, &file));
+        if !is_current || locked(&self.published).get(&path).is_some_and(|(other, _)| *other > number) {
+            return;
+        }
         let fresh = Published { uri, version, diagnostics };
-        if is_current && locked(&self.published).insert(path, fresh.clone()).as_ref() != Some(&fresh) {
+        let earlier = locked(&self.published).insert(path.clone(), (number, fresh.clone()));
+        self.complain(&path, complaint, client).await;
+        if earlier.is_none_or(|(_, earlier)| earlier != fresh) {
             client.publish_diagnostics(fresh.uri, fresh.diagnostics, Some(version)).await;
         }
     }

@@ -27,6 +27,45 @@ fn the_configuration_is_watched_and_read_again() {
 }
 
 #[test]
+fn a_configuration_that_breaks_again_is_reported_again() {
+    let mut editor = Editor::start(json!({}), &[]);
+    let document = editor.open("k.py");
+    for _ in 0..2 {
+        assert_eq!(editor.codes(&document).len(), 2);
+        editor.save("haloscope.toml", "exclude = ['k.py']");
+        assert_eq!(editor.codes(&document).len(), 0);
+        editor.save("haloscope.toml", "exlude = ['k.py']");
+        assert!(editor.wait_for("window/showMessage")["message"].as_str().unwrap().contains("`exlude`"));
+    }
+}
+
+#[test]
+fn an_edit_reaches_a_caller_that_the_client_has_not_reported() {
+    let lazy = json!({ "textDocument": { "codeAction": { "resolveSupport": { "properties": ["edit"] } } } });
+    for capabilities in [lazy, json!({})] {
+        let mut editor =
+            Editor::start(capabilities, &[("kernel.F90", &KERNEL.replace("z(n)", "z(9)").replace("x(n)", "x(9)"))]);
+        let document = editor.open("kernel.F90");
+        let unused = editor.client.diagnostics(&document, Some(1))[0]["range"].clone();
+        editor.project.write("late.F90", DRIVER.replace("driver", "late"));
+        let action = editor.client.actions(&document, &unused, "quickfix").remove(0);
+        let edit = &editor.client.request("codeAction/resolve", action)["edit"];
+        assert!(edit["changes"][editor.uri("late.F90")].is_array(), "{edit}");
+    }
+}
+
+#[test]
+fn a_client_that_cannot_create_files_is_told_so() {
+    let mut editor =
+        Editor::start(json!({ "workspace": { "workspaceEdit": { "resourceOperations": ["rename"] } } }), &[]);
+    let arguments = json!([{ "uri": editor.open("driver.F90"), "line": 1 }]);
+    let id = editor
+        .client
+        .begin("workspace/executeCommand", json!({ "command": "haloscope.stack", "arguments": arguments }));
+    assert!(editor.client.response(id)["error"]["message"].as_str().unwrap().contains("use `haloscope stack`"));
+}
+
+#[test]
 fn a_callee_refreshes_its_caller_from_the_editor_and_from_the_disk() {
     let reader = KERNEL.replace("inout", "in").replace("x = z", "print *, z");
     let mut editor =

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 
-/** Whether compilers, drivers and kernels may be started. If not, tells the user how to allow it. */
+/** Whether kernels may be compiled and run. If not, tells the user how to allow it. */
 export function mayRun(): boolean {
   if (vscode.workspace.isTrusted) return true;
   void vscode.window
