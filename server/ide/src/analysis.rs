@@ -13,6 +13,7 @@ use haloscope_python::gtscript::{Stencil, Variant, may_hold_stencils, stencils};
 use haloscope_python::{Module, ModuleCache, Project};
 use haloscope_source::{SourceFile, Sources, Workspace, check_size};
 
+use crate::suppression::{MARKER, Suppressions};
 use crate::{Finding, Hover, InlayHint, KernelReport, OperatorSite, RULES, Snapshot, devito, fortran, layout};
 
 /// The kernels of one file.
@@ -99,10 +100,29 @@ impl Analysis {
     }
 
     fn all_findings(&self) -> Vec<Finding> {
-        let mut findings = [self.stencil_findings(), self.routine_findings()].concat();
-        findings.extend(self.program_findings().into_iter().chain(self.launch_findings()));
-        findings.extend(self.operator_findings().into_iter().chain(self.layout_findings()));
+        let suppressions = &mut Suppressions::of(&self.file, self.suppressing_comments().into_iter());
+        // The launches come first, as the others judge which comments have silenced nothing.
+        let languages = [
+            Analysis::launch_findings,
+            Analysis::stencil_findings,
+            Analysis::program_findings,
+            Analysis::operator_findings,
+            Analysis::routine_findings,
+        ];
+        let mut findings: Vec<_> = languages.into_iter().flat_map(|find| find(self, suppressions)).collect();
+        findings.extend(suppressions.misspelt().map(|misspelt| Finding::of_file(self, misspelt)));
+        findings.extend(self.layout_findings());
         findings
+    }
+
+    /// A model's are read with the model.
+    fn suppressing_comments(&self) -> Vec<Range<usize>> {
+        match Language::of_path(&self.path) {
+            _ if !self.file.text.contains(MARKER) => Vec::new(),
+            Some(Language::Fortran) => self.fortran_comments(),
+            None if self.module.is_none() => Vec::new(),
+            _ => self.modules.module(&self.file).comments.clone(),
+        }
     }
 
     pub fn findings(&self) -> Vec<Finding> {

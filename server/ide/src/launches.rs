@@ -16,12 +16,11 @@ use crate::suppression::Suppressions;
 use crate::{Analysis, Finding};
 
 impl Analysis {
-    pub(crate) fn launch_findings(&self) -> Vec<Finding> {
+    pub(crate) fn launch_findings(&self, suppressions: &mut Suppressions<'_>) -> Vec<Finding> {
         if Language::of_path(&self.path) != Some(Language::Python) || !may_hold_launches(&self.file.text) {
             return Vec::new();
         }
         let module = self.modules.module(&self.file);
-        let mut suppressions = Suppressions::of(&self.file, module.comments.iter().cloned());
         let mut findings = Vec::new();
         for Launched { callee, calls } in launched(self.project(), &module) {
             let kernel = match &callee {
@@ -37,8 +36,7 @@ impl Analysis {
             };
             for diagnostic in found.unwrap_or_default() {
                 let finding = self.finding(kernel, diagnostic);
-                let line = finding.place.line;
-                findings.extend((!suppressions.silence_from(&finding, line..=line)).then_some(finding));
+                findings.extend((!suppressions.silence_alone(&finding)).then_some(finding));
             }
         }
         findings

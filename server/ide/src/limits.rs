@@ -7,6 +7,8 @@ use haloscope_grammars::Language;
 use haloscope_ir::FileId;
 use haloscope_ir::allowance::Allowance;
 use haloscope_ir::rules::NOT_ANALYZED;
+use haloscope_python::dace::may_hold_programs;
+use haloscope_python::gtscript::may_hold_stencils;
 use haloscope_refactor::fortran::Obstacle;
 use haloscope_source::SourceFile;
 
@@ -15,9 +17,9 @@ use crate::{Analysis, Finding};
 impl Analysis {
     /// The limit that the file has been found to exceed.
     pub fn refusal(&self) -> Option<&str> {
-        let has_kernels =
-            || ["with computation", ".program", "Operator("].iter().any(|own| self.file.text.contains(own));
-        let unparsed = || self.module.as_ref()?.refusal.as_deref().filter(|_| has_kernels());
+        // The quick test for Devito is wider, as it looks for launches too.
+        let has_kernels = |text: &str| may_hold_stencils(text) || may_hold_programs(text) || text.contains("Operator(");
+        let unparsed = || self.module.as_ref()?.refusal.as_deref().filter(|_| has_kernels(&self.file.text));
         self.refusal.get().map(String::as_str).or_else(unparsed)
     }
 

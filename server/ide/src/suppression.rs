@@ -6,7 +6,7 @@ use haloscope_ir::{Diagnostic, Kernel, Span, declare_rule};
 
 use haloscope_source::SourceFile;
 
-use crate::Finding;
+use crate::{Finding, RULES};
 
 declare_rule! {
     /// Finds an `ignore` comment that silences nothing.
@@ -29,6 +29,8 @@ declare_rule! {
     UNUSED_SUPPRESSION = "unused-suppression", Hint
 }
 
+pub(crate) const MARKER: &str = "haloscope:";
+
 struct Suppression<'a> {
     rule: &'a str,
     span: Span,
@@ -45,7 +47,7 @@ impl<'a> Suppressions<'a> {
     pub fn of(file: &'a SourceFile, comments: impl Iterator<Item = Range<usize>>) -> Suppressions<'a> {
         let mut all = Vec::new();
         for comment in comments {
-            let rules = file.text[comment.clone()].split_once("haloscope:").and_then(|(_, rest)| {
+            let rules = file.text[comment.clone()].split_once(MARKER).and_then(|(_, rest)| {
                 let list = rest.trim_start().strip_prefix("ignore")?.trim_start().strip_prefix('[')?;
                 Some(list.split_once(']')?.0.split(',').map(str::trim))
             });
@@ -65,6 +67,11 @@ impl<'a> Suppressions<'a> {
     pub fn silence(&mut self, finding: &Finding, kernel: &Kernel) -> bool {
         let header = self.file.line_of(kernel.span.range().start)..=self.file.line_of(kernel.name_span.range().start);
         self.silence_from(finding, header)
+    }
+
+    /// The same for a finding that is in no kernel.
+    pub fn silence_alone(&mut self, finding: &Finding) -> bool {
+        self.silence_from(finding, finding.place.line..=finding.place.line)
     }
 
     /// The same, with any lines as the `header`.
@@ -88,12 +95,20 @@ impl<'a> Suppressions<'a> {
     pub fn unused(&self, is_judged: impl Fn(&str, usize) -> bool) -> impl Iterator<Item = Diagnostic> {
         self.all.iter().filter(move |own| !own.is_used && is_judged(own.rule, own.line)).map(Suppression::report)
     }
+
+    /// Those that name no rule, and so can silence nothing wherever they stand.
+    pub fn misspelt(&self) -> impl Iterator<Item = Diagnostic> {
+        self.unused(|rule, _| !is_rule(rule))
+    }
+}
+
+fn is_rule(name: &str) -> bool {
+    RULES.iter().any(|rule| rule.name == name)
 }
 
 impl Suppression<'_> {
     fn report(&self) -> Diagnostic {
         let diagnostic = UNUSED_SUPPRESSION.at(self.span, format!("there is no `{}` to silence here", self.rule));
-        let is_known = crate::RULES.iter().any(|rule| rule.name == self.rule);
-        diagnostic.suggest(self.rule, crate::RULES.iter().map(|rule| rule.name).filter(|_| !is_known))
+        diagnostic.suggest(self.rule, RULES.iter().map(|rule| rule.name).filter(|_| !is_rule(self.rule)))
     }
 }

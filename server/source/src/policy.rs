@@ -44,7 +44,7 @@ impl Policy {
         let Some(name) = named.find(|name| !known.contains(&name.as_str())) else { return Ok(()) };
         let hint = nearest_name(name, known.iter().copied())
             .map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"));
-        Err(ConfigError::new(&self.path, format!("there is no rule `{name}`{hint}")))
+        Err(ConfigError::new(&self.path, format!("`check` has no rule `{name}`{hint}")))
     }
 
     /// `file` is a canonical path.

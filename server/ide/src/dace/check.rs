@@ -12,9 +12,7 @@ use crate::suppression::Suppressions;
 use crate::{Analysis, Finding};
 
 impl Analysis {
-    pub(crate) fn program_findings(&self) -> Vec<Finding> {
-        let Some(module) = self.module.as_ref().filter(|_| !self.dace_programs.is_empty()) else { return Vec::new() };
-        let mut suppressions = Suppressions::of(&self.file, module.comments.iter().cloned());
+    pub(crate) fn program_findings(&self, suppressions: &mut Suppressions<'_>) -> Vec<Finding> {
         let mut findings = Vec::new();
         for program in &self.dace_programs {
             let (kernel, function) = (&program.kernel, &program.function);

@@ -10,16 +10,14 @@ use crate::suppression::Suppressions;
 use crate::{Analysis, Finding};
 
 impl Analysis {
-    pub(crate) fn operator_findings(&self) -> Vec<Finding> {
-        let Some(module) = &self.module else { return Vec::new() };
-        let mut suppressions = Suppressions::of(&self.file, module.comments.iter().cloned());
+    pub(crate) fn operator_findings(&self, suppressions: &mut Suppressions<'_>) -> Vec<Finding> {
         let mut findings = Vec::new();
         let mut add = |diagnostic: Diagnostic, site: Option<&OperatorSite>| {
             let finding =
                 Finding { kernel: site.map(|own| own.outline.name.clone()), ..Finding::of_file(self, diagnostic) };
             let is_silenced = match site {
                 Some(site) => suppressions.silence(&finding, &site.outline),
-                None => suppressions.silence_from(&finding, finding.place.line..=finding.place.line),
+                None => suppressions.silence_alone(&finding),
             };
             findings.extend((!is_silenced).then_some(finding));
         };

@@ -10,14 +10,14 @@ use haloscope_refactor::fortran::can_remove_local;
 use haloscope_refactor::fortran::stack::automatic_arrays;
 
 use crate::fix::FixKind;
-use crate::suppression::Suppressions;
+use crate::suppression::{MARKER, Suppressions};
 use crate::{Analysis, Finding, Fix};
 
 /// Of one routine. Finding out whether there is a fix can take a look at all its statements.
 const MAX_FIXES: usize = 1_000;
 
 impl Analysis {
-    pub(crate) fn routine_findings(&self) -> Vec<Finding> {
+    pub(crate) fn routine_findings(&self, suppressions: &mut Suppressions<'_>) -> Vec<Finding> {
         let Some(context) = &self.program else { return Vec::new() };
         if self.is_template() {
             return vec![Finding::of_file(
@@ -26,9 +26,9 @@ impl Analysis {
                     .at(self.file.span(0..0), "a fypp template is not analyzed; check the Fortran that it generates"),
             )];
         }
-        let mut suppressions = Suppressions::of(&self.file, self.suppressing_comments().into_iter());
         let mut findings: Vec<_> =
             context.program.scopes(self.file.id).flat_map(|scope| self.faults_outside_routines(scope)).collect();
+        findings.retain(|finding| !suppressions.silence_alone(finding));
         for &id in &self.routines {
             let (routine, trace) = (self.scope(id), self.trace(id));
             let own = context.program.lowered(id).diagnostics.iter().cloned();
@@ -63,7 +63,8 @@ impl Analysis {
         findings
     }
 
-    fn suppressing_comments(&self) -> Vec<std::ops::Range<usize>> {
+    /// Those that may silence a finding.
+    pub(crate) fn fortran_comments(&self) -> Vec<std::ops::Range<usize>> {
         let form = self.context().program.unit(self.file.id).form;
         let comment = |(at, _): (usize, &str)| {
             let range = self.file.line_range(self.file.line_of(at))?;
@@ -76,7 +77,7 @@ impl Analysis {
             };
             Some(range.start + start..range.start + line.len())
         };
-        self.file.text.match_indices("haloscope:").filter_map(comment).collect()
+        self.file.text.match_indices(MARKER).filter_map(comment).collect()
     }
 
     /// Those of modules, and of the types and interfaces in them.

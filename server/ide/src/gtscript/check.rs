@@ -6,9 +6,7 @@ use crate::suppression::Suppressions;
 use crate::{Analysis, Finding};
 
 impl Analysis {
-    pub(crate) fn stencil_findings(&self) -> Vec<Finding> {
-        let Some(module) = &self.module else { return Vec::new() };
-        let mut suppressions = Suppressions::of(&self.file, module.comments.iter().cloned());
+    pub(crate) fn stencil_findings(&self, suppressions: &mut Suppressions<'_>) -> Vec<Finding> {
         let mut findings = Vec::new();
         for stencil in &self.stencils {
             let found = self.findings_of(stencil).into_iter();
