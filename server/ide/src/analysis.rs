@@ -120,8 +120,7 @@ impl Analysis {
         match Language::of_path(&self.path) {
             _ if !self.file.text.contains(MARKER) => Vec::new(),
             Some(Language::Fortran) => self.fortran_comments(),
-            None if self.module.is_none() => Vec::new(),
-            _ => self.modules.module(&self.file).comments.clone(),
+            _ => self.python_module().map_or(Vec::new(), |module| module.comments.clone()),
         }
     }
 

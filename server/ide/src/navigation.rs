@@ -60,7 +60,9 @@ impl Analysis {
             let mut found: Vec<_> = self
                 .stencil_highlights(offset)
                 .into_iter()
+                .chain(self.function_highlights(offset).into_iter().flatten())
                 .chain(self.program_highlights(offset))
+                .chain(self.operator_highlights(offset))
                 .chain(self.routine_highlights(offset))
                 .collect();
             found.sort_by_key(|own| (own.start, std::cmp::Reverse(own.is_write)));

@@ -5,15 +5,36 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use haloscope_analysis::rules;
+use haloscope_grammars::Language;
 use haloscope_ir::rules::NOT_ANALYZED;
-use haloscope_ir::{Diagnostic, Kernel};
+use haloscope_ir::{Diagnostic, Kernel, Span};
 use haloscope_python::syntax::{self, Expr, Function};
+use haloscope_python::{Module, gtscript};
 use haloscope_refactor::names_spelt_in;
 
 use crate::fix::FixKind;
 use crate::{Analysis, Finding, Fix};
 
 impl Analysis {
+    /// The parse of a Python file, also of one that holds no kernel.
+    pub(crate) fn python_module(&self) -> Option<Arc<Module>> {
+        let is_python = Language::of_path(&self.path) == Some(Language::Python);
+        self.module.clone().or_else(|| is_python.then(|| self.modules.module(&self.file)))
+    }
+
+    /// The `def` of the function that is called at `offset`, in a kernel or in a function that one of them calls.
+    pub(crate) fn function_definitions(&self, offset: usize) -> Vec<Span> {
+        let variants = self.stencils.iter().flat_map(|stencil| stencil.variants.iter().chain(&stencil.survey));
+        let is_on_callee = |span: Span| {
+            let length = || self.file.text[span.range()].find('(').unwrap_or(0);
+            span.file == self.file.id && (span.range().start..=span.range().start + length()).contains(&offset)
+        };
+        let kernels = variants.map(|variant| &variant.kernel).chain(self.dace_programs.iter().map(|own| &own.kernel));
+        let calls = kernels.flat_map(|kernel| kernel.calls.iter()).filter(|call| is_on_callee(call.span));
+        let in_helper = self.python_module().and_then(|module| gtscript::callee_at(self.project(), &module, offset));
+        calls.filter_map(|call| call.definition).chain(in_helper).collect()
+    }
+
     /// With the fixes of the unused parameters of the Python function that the kernel is.
     pub(crate) fn with_fixes(
         &self,

@@ -1,10 +1,14 @@
 //! `haloscope.toml`, and `[tool.haloscope]` in `pyproject.toml`.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use serde::Deserialize;
+use toml::de::DeTable;
+
+use crate::SourceFile;
 
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -119,6 +123,18 @@ pub(crate) fn nearest(folder: &Path) -> Result<Option<(PathBuf, Config)>, Config
         }
     }
     Ok(None)
+}
+
+/// Where the configuration in `file` defines `name`: for `kernel`, or else for all.
+pub(crate) fn key_of_define(file: &SourceFile, kernel: &str, name: &str) -> Option<Range<usize>> {
+    let root = DeTable::parse(&file.text).ok()?;
+    let own: &[&str] = if file.path.ends_with("pyproject.toml") { &["tool", "haloscope"] } else { &[] };
+    let key_in = |path: &[&str]| {
+        let table =
+            own.iter().chain(path).try_fold(root.get_ref(), |table, key| table.get(*key)?.get_ref().as_table())?;
+        Some(table.get_key_value(name)?.0.span())
+    };
+    [&["kernels", kernel, "defines"][..], &["kernels", kernel, "externals"], &["defines"]].into_iter().find_map(key_in)
 }
 
 fn read(path: &Path) -> Result<String, ConfigError> {

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, fs};
 
+use haloscope_ir::Span;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{self, Define};
 use crate::walk::Index;
-use crate::{ConfigError, KernelLink, Policy, canonical};
+use crate::{ConfigError, KernelLink, Policy, Sources, canonical};
 
 /// What flags or an editor's settings add to a workspace's configuration. They win over it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -102,6 +103,13 @@ impl Workspace {
     /// The value that is given for `name` in a kernel.
     pub fn define(&self, kernel: &str, name: &str) -> Option<&String> {
         self.kernel_defines.get(kernel).and_then(|own| own.get(name)).or(self.defines.get(name))
+    }
+
+    /// Its key in the configuration.
+    pub fn place_of_define(&self, sources: &Sources, kernel: &str, name: &str) -> Option<Span> {
+        self.define(kernel, name)?;
+        let file = sources.read(&self.policy.path).ok()?;
+        Some(file.span(config::key_of_define(&file, kernel, name)?))
     }
 
     /// The files under the roots, of any kind, as they were when first asked for.

@@ -35,11 +35,16 @@ fn a_callee_is_found_in_a_file_that_is_not_open() {
 
 #[test]
 fn an_external_leads_to_its_key_in_the_configuration() {
-    let mut editor =
-        Editor::start(json!({}), &[("haloscope.toml", "[defines]\nup = true\n[kernels.shift.defines]\nup = false\n")]);
-    let document = editor.open("k.py");
-    let found = &editor.ask("definition", &document, at(6, 22))[0];
-    assert!(found["uri"].as_str().unwrap().ends_with("haloscope.toml") && found["range"] == range(3, 0, 2), "{found}");
+    for (name, text, key) in [
+        ("haloscope.toml", "[defines]\nup = true\n[kernels.shift.defines]\nup = false\n", range(3, 0, 2)),
+        ("haloscope.toml", "# up = 1\n[kernels.other.defines]\nup = false\n[defines]\nup = true\n", range(4, 0, 2)),
+        ("pyproject.toml", "[tool.other.defines]\nup = 1\n[tool.haloscope]\ndefines.up = true\n", range(3, 8, 10)),
+    ] {
+        let mut editor = Editor::start(json!({}), &[(name, text)]);
+        let document = editor.open("k.py");
+        let found = &editor.ask("definition", &document, at(6, 22))[0];
+        assert!(found["uri"].as_str().unwrap().ends_with(name) && found["range"] == key, "{found}");
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Hovers, inlay hints and highlights.
 
 use haloscope_analysis::AccessKind;
+use haloscope_python::dace::Program;
 use haloscope_source::words;
 
 use crate::python::name_at;
@@ -19,15 +20,7 @@ impl Analysis {
         let (role, type_text) = match (report.fields.get(name), report.parameters.get(name)) {
             (Some(field), _) => (label(field), field.type_text()),
             (_, Some(scalar)) => (scalar.access.to_string(), scalar.type_text().to_owned()),
-            _ => {
-                let routine = &program.routine;
-                let var = routine
-                    .vars
-                    .iter()
-                    .find(|var| var.name == name && var.span.call.is_none() && !var.dimensions().is_empty())?;
-                let sizes: Vec<_> = var.dimensions().iter().map(|bounds| routine.spell(&bounds.extent())).collect();
-                ("transient".to_owned(), format!("({})", sizes.join(", ")))
-            }
+            _ => ("transient".to_owned(), transient_type(program, name)?),
         };
         Some(Hover { markdown: format!("{} · {role} · {}", code(name), code(&type_text)), range })
     }
@@ -35,9 +28,7 @@ impl Analysis {
     /// After each parameter, its access kind and its reach.
     pub(crate) fn program_hints(&self) -> Vec<InlayHint> {
         let mut hints = Vec::new();
-        for program in
-            self.dace_programs.iter().filter(|own| !own.kernel.gaps.iter().any(|gap| gap.kind.hides_source()))
-        {
+        for program in self.dace_programs.iter().filter(|own| !own.kernel.has_unread_source()) {
             let report = self.program_report(program);
             for parameter in &program.parameters {
                 let name = parameter.name.as_str();
@@ -76,6 +67,18 @@ impl Analysis {
         };
         uses.chain(declared).filter_map(highlight).collect()
     }
+}
+
+fn transient_type(program: &Program, name: &str) -> Option<String> {
+    let routine = &program.routine;
+    let written = program.uses.iter().filter(|own| own.kind.writes()).map(|own| &routine[own.var]);
+    let arrays = routine.vars.iter().filter(|var| !var.dimensions().is_empty());
+    let var = arrays.chain(written).find(|var| var.name == name && var.span.call.is_none())?;
+    // Otherwise some types are stand-ins.
+    let is_typed = program.refusal.is_none() && program.parameters.iter().all(|own| own.dtype.is_some());
+    let dtype = if is_typed { var.dtype.name() } else { "?" };
+    let sizes: Vec<_> = var.dimensions().iter().map(|bounds| routine.spell(&bounds.extent())).collect();
+    Some(if sizes.is_empty() { dtype.to_owned() } else { format!("{dtype}({})", sizes.join(", ")) })
 }
 
 fn label(field: &FieldReport) -> String {

@@ -7,7 +7,7 @@ use haloscope_ir::{Scalar, Span};
 use haloscope_python::devito::Launch;
 
 use crate::report::{code, prose};
-use crate::{Analysis, Hover};
+use crate::{Analysis, Highlight, Hover};
 
 pub(super) fn outcome_text(outcome: &Outcome) -> String {
     match outcome {
@@ -41,17 +41,35 @@ impl Analysis {
                 Some(hover(self.operator_report(site).argument_table("Devito operator"), site.outline.name_span))
             }
             (_, Some(launch)) => Some(hover(self.launch_table(launch), launch.application.span)),
-            _ => self.operators.iter().flat_map(|site| &site.variants).find_map(|operator| {
-                let uses = Uses::of(operator);
-                let touches = uses.statements.iter().flat_map(|statement| &statement.touches);
-                let spans = touches.flat_map(|touch| {
-                    [touch.access.span, touch.access.function.span].map(|span| (span, &touch.access.function))
-                });
-                let (span, function) =
-                    spans.filter(|(span, _)| span.touches(here)).min_by_key(|(span, _)| span.range().len())?;
-                Some(hover(self.function_table(&uses, function), span))
-            }),
+            _ => self.function_at(here).map(|(uses, function, span)| hover(self.function_table(&uses, function), span)),
         }
+    }
+
+    /// The accesses of the function at `offset`, in every operator of the file.
+    pub(crate) fn operator_highlights(&self, offset: usize) -> Vec<Highlight> {
+        let Some((_, function, _)) = self.function_at(self.file.span(offset..offset)) else { return Vec::new() };
+        let mut places = vec![(function.span, None)];
+        for uses in self.operators.iter().flat_map(|site| &site.variants).map(|operator| Uses::of(operator)) {
+            let touches = uses.statements.iter().flat_map(|statement| &statement.touches);
+            let own =
+                touches.filter(|own| own.access.function.span == function.span && own.access.span != function.span);
+            places.extend(own.map(|touch| (touch.access.span, Some(touch.is_write))));
+        }
+        let here = places.into_iter().filter(|(span, _)| span.file == self.file.id);
+        here.map(|(span, is_write)| Highlight { start: span.range().start, is_write, end: span.range().end }).collect()
+    }
+
+    /// The function that is built or accessed `here`, with the first operator that uses it, and that place.
+    fn function_at(&self, here: Span) -> Option<(Uses<'_>, &Arc<Function>, Span)> {
+        self.operators.iter().flat_map(|site| &site.variants).find_map(|operator| {
+            let uses = Uses::of(operator);
+            let accesses = uses.statements.iter().flat_map(|statement| &statement.touches).map(|touch| touch.access);
+            let spans =
+                accesses.flat_map(|access| [access.span, access.function.span].map(|span| (span, &access.function)));
+            let (span, function) =
+                spans.filter(|(span, _)| span.touches(here)).min_by_key(|(span, _)| span.range().len())?;
+            Some((uses, function, span))
+        })
     }
 
     fn launch_table(&self, launch: &Launch) -> String {

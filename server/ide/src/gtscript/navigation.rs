@@ -3,8 +3,8 @@ use std::ops::Range;
 
 use haloscope_analysis::Effects;
 use haloscope_ir::Span;
-use haloscope_python::gtscript::Stencil;
-use haloscope_python::syntax::{self, StmtKind};
+use haloscope_python::gtscript::{self, Stencil};
+use haloscope_python::syntax::{self, Function, StmtKind};
 use haloscope_source::SourceFile;
 use haloscope_source::words::{is_word_part, occurrences};
 
@@ -12,18 +12,6 @@ use crate::python::name_at;
 use crate::{Analysis, Highlight};
 
 impl Analysis {
-    /// The `def` of the function that is called at `offset`, in a kernel or in a function that one of them calls.
-    pub(crate) fn function_definitions(&self, offset: usize) -> Vec<Span> {
-        let variants = self.stencils.iter().flat_map(|stencil| stencil.variants.iter().chain(&stencil.survey));
-        let is_on_callee = |span: Span| {
-            let length = || self.file.text[span.range()].find('(').unwrap_or(0);
-            span.file == self.file.id && (span.range().start..=span.range().start + length()).contains(&offset)
-        };
-        let kernels = variants.map(|variant| &variant.kernel).chain(self.dace_programs.iter().map(|own| &own.kernel));
-        let calls = kernels.flat_map(|kernel| kernel.calls.iter()).filter(|call| is_on_callee(call.span));
-        calls.filter_map(|call| call.definition).collect()
-    }
-
     /// Each place that gives the external at `offset` its value, or else its import.
     pub(crate) fn external_definitions(&self, offset: usize) -> Vec<Span> {
         let text = &self.file.text;
@@ -40,7 +28,7 @@ impl Analysis {
         };
         let Some(stencil) = self.stencil_at(offset..offset).filter(takes_it) else { return Vec::new() };
         let kernel = &stencil.variants[0].kernel;
-        if let Some(configured) = self.configured(&kernel.name, name) {
+        if let Some(configured) = self.workspace.place_of_define(&self.sources, &kernel.name, name) {
             return vec![configured];
         }
         let key_or_all = |site: Span| key_in(&self.sources.get(site.file), site.range(), name).unwrap_or(site);
@@ -54,19 +42,6 @@ impl Analysis {
             });
         }
         found
-    }
-
-    /// The key in the configuration, where the kernel's own table wins.
-    fn configured(&self, kernel: &str, name: &str) -> Option<Span> {
-        self.workspace.define(kernel, name)?;
-        let file = self.sources.read(&self.workspace.policy.path).ok()?;
-        let table = |header: &str| {
-            let start = occurrences(&file.text, header).next()? + header.len();
-            key_in(&file, start..file.text[start..].find("\n[").map_or(file.text.len(), |length| start + length), name)
-        };
-        table(&format!("kernels.{kernel}"))
-            .or_else(|| table("defines"))
-            .or_else(|| key_in(&file, 0..file.text.len(), name))
     }
 
     pub(crate) fn stencil_highlights(&self, offset: usize) -> Vec<Highlight> {
@@ -91,21 +66,19 @@ impl Analysis {
                 end: span.range().start + name.len(),
             })
             .collect();
-        let mut names = Vec::new();
-        syntax::walk(&stencil.function.body, &mut |statement| {
-            for value in statement.values() {
-                value
-                    .walk(&mut |part| names.extend(part.name().filter(|own| *own == name).map(|_| part.range.clone())));
-            }
-        });
-        found.extend(
-            names.into_iter().filter(|_| kernel.vars.iter().any(|var| var.name == name)).map(|range| Highlight {
-                start: range.start,
-                is_write: Some(false),
-                end: range.end,
-            }),
-        );
+        if kernel.vars.iter().any(|var| var.name == name) {
+            found.extend(
+                spelt_highlights(&stencil.function, name).into_iter().filter(|own| own.is_write == Some(false)),
+            );
+        }
         found
+    }
+
+    /// In a `@gtscript.function`, whose variables are its parameters and what it assigns.
+    pub(crate) fn function_highlights(&self, offset: usize) -> Option<Vec<Highlight>> {
+        let function = gtscript::function_at(self.project(), &self.python_module()?, offset)?;
+        let found = spelt_highlights(&function, &self.file.text[name_at(&function, offset)?]);
+        found.iter().any(|own| own.is_write != Some(false)).then_some(found)
     }
 
     /// Those that every build drops.
@@ -123,6 +96,23 @@ impl Analysis {
         };
         self.stencils().flat_map(everywhere).collect()
     }
+}
+
+/// By the text alone, so also in branches that no build keeps.
+fn spelt_highlights(function: &Function, name: &str) -> Vec<Highlight> {
+    let at = |start: usize, is_write| Highlight { start, is_write, end: start + name.len() };
+    let declared = function.parameters.iter().filter(|own| own.name == name);
+    let mut found: Vec<_> = declared.map(|own| at(own.name_range.start, None)).collect();
+    syntax::walk(&function.body, &mut |statement| {
+        let targets = || statement.targets().iter().flat_map(|target| target.elements());
+        for expr in statement.targets().iter().chain(statement.values()) {
+            expr.walk(&mut |part| {
+                let is_write = || targets().any(|target| target.range.start == part.range.start);
+                found.extend(part.name().filter(|own| *own == name).map(|_| at(part.range.start, Some(is_write()))));
+            });
+        }
+    });
+    found
 }
 
 /// As in `"name": 1` or `name = 1`.

@@ -92,3 +92,14 @@ def k(a: Row, total: dace.float64[1]):
     assert_eq!(analysis.runnable_at(at("total")..at("total")).map(|(name, _)| name), Some("k"));
     assert!(analyze(&program("b[0] = a @ a")).runnable_at(at("total")..at("total")).is_none());
 }
+
+#[test]
+fn a_transient_shows_its_type_where_that_is_known() {
+    let hovers = |annotation: &str| {
+        let body = "    twice = a + a\n    first = a[0]\n    a[:] = twice * first\n";
+        let analysis = analyze(&format!("{HEADER}@dace.program\ndef k(a: dace.float32[N], b{annotation}):\n{body}"));
+        ["twice", "first"].map(|name| analysis.hover(analysis.file.text.rfind(name).unwrap()).unwrap().markdown)
+    };
+    assert_eq!(hovers(": Row"), ["`twice` · transient · `float32(N)`", "`first` · transient · `float32`"]);
+    assert_eq!(hovers("")[0], "`twice` · transient · `?(N)`");
+}

@@ -53,3 +53,12 @@ fn a_dense_operator_can_be_run_from_where_it_is_built_or_launched() {
         |text: &str| analysis.file.text.find(text).and_then(|at| analysis.runnable_at(at..at)).map(|own| own.0);
     assert_eq!(["op =", "apply", "sparse =", "longer ="].map(runnable), [Some("op"), Some("op"), None, None]);
 }
+
+#[test]
+fn highlights_tell_a_functions_reads_from_its_writes() {
+    let analysis = analysis();
+    let found = analysis.highlights(analysis.file.text.find("kept.backward").unwrap());
+    let found: Vec<_> = found.iter().map(|own| (&analysis.file.text[own.start..own.end], own.is_write)).collect();
+    assert!(found[0].0.starts_with("TimeFunction(name='kept'") && found[0].1.is_none());
+    assert_eq!(found[1..], [("kept.forward", Some(true)), ("kept.backward", Some(false))]);
+}

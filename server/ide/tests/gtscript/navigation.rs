@@ -48,6 +48,32 @@ fn a_function_is_found_from_a_stencil_and_from_another_function() {
 }
 
 #[test]
+fn a_module_of_helpers_has_definitions_and_highlights() {
+    let source = "from helpers import mean
+@gtscript.function
+def smooth(q):
+    total, rest = mean(q), q
+    total += rest
+    return total
+def plain(a):
+    return mean(a)
+#- helpers.py
+@gtscript.function
+def mean(q):
+    return q
+";
+    assert_eq!(definitions(source, "mean(q)"), ["helpers.py: mean(q):"]);
+    assert_eq!(definitions(source, "mean(a)"), [""; 0]);
+    let analysis = analyze(source);
+    let writes = |at: &str| {
+        Vec::from_iter(analysis.highlights(analysis.file.text.find(at).unwrap()).iter().map(|own| own.is_write))
+    };
+    assert_eq!(writes("total,"), [Some(true), Some(true), Some(false)]);
+    assert_eq!(writes("q):"), [None, Some(false), Some(false)]);
+    assert_eq!([writes("mean(q)"), writes("a):")], [[], []]);
+}
+
+#[test]
 fn an_external_is_found_where_it_gets_its_value() {
     assert_eq!(definitions(&built_with(&[1, 2]), "order == 1"), ["main.py: order': 1})", "main.py: order': 2})"]);
     assert_eq!(definitions(STEP, "order == 1"), ["main.py: order"]);

@@ -2,6 +2,7 @@
 
 mod builds;
 pub(crate) mod builtins;
+mod functions;
 mod launches;
 mod lower;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use haloscope_ir::{Diagnostic, Kernel, Name, Span};
 
 pub(crate) use builds::mentions_a_builder;
+pub use functions::{callee_at, function_at};
 pub use launches::{Launches, launches};
 
 use crate::eval::{Definition, Evaluator, Place, Value};
