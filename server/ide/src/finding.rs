@@ -107,6 +107,11 @@ impl Finding {
         }
     }
 
+    /// For a reader that has no place of its own for the help.
+    pub fn message_with_help(&self) -> String {
+        self.help.iter().fold(self.message.clone(), |message, help| format!("{message}\nhelp: {help}"))
+    }
+
     /// Sorts by place, and keeps one of the findings that several calls or builds lead to.
     pub fn sort_and_merge(findings: &mut Vec<Finding>) {
         let key = |finding: &Finding| {

@@ -12,6 +12,7 @@ mod host;
 mod launches;
 mod layout;
 mod limits;
+mod markdown;
 mod navigation;
 mod python;
 mod report;
@@ -45,8 +46,9 @@ pub use haloscope_source::{
 pub use haloscope_source::{KernelLink, Listing, Policy, YAML_EXTENSIONS, is_yaml};
 pub use host::{Host, Snapshot};
 pub use layout::{Completion, Layout};
-pub use navigation::{Highlight, Symbol};
-pub use report::{FieldReport, Hover, InlayHint, Inspection, KernelReport};
+pub use markdown::Hover;
+pub use navigation::{Highlight, InlayHint, Symbol};
+pub use report::{FieldReport, Inspection, KernelReport};
 pub use rules::{RULES, workspace_of};
 
 /// An answer in JSON: the keys of `body`, after the version of their schema.

@@ -1,4 +1,4 @@
-//! Symbols, definitions, highlights and dimmed text, in any language.
+//! Symbols, definitions, inlay hints, highlights and dimmed text, in any language.
 
 use std::ops::Range;
 
@@ -11,6 +11,11 @@ pub struct Symbol {
     pub language: &'static str,
     pub range: Range<usize>,
     pub name_range: Range<usize>,
+}
+
+pub struct InlayHint {
+    pub offset: usize,
+    pub label: String,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

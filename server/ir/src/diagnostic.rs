@@ -132,6 +132,11 @@ pub fn nearest_name<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str
     scored.min().filter(|&(distance, _)| distance <= most_edits).map(|(_, nearest)| nearest)
 }
 
+/// The end of a message about an unknown `name`. It is empty if no candidate is near.
+pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    nearest_name(name, candidates).map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"))
+}
+
 /// A bit for each ASCII character in it, whatever its case. One edit brings in at most one.
 fn letters_of(name: &str) -> u128 {
     name.bytes().filter(u8::is_ascii).fold(0, |letters, byte| letters | 1 << byte.to_ascii_lowercase())

@@ -88,10 +88,7 @@ impl Document {
             }),
             code: Some(NumberOrString::String(finding.code.to_owned())),
             source: Some("haloscope".to_owned()),
-            message: finding
-                .help
-                .iter()
-                .fold(finding.message.clone(), |message, help| format!("{message}\nhelp: {help}")),
+            message: finding.message_with_help(),
             related_information: Some(related.collect()).filter(|related: &Vec<_>| !related.is_empty()),
             tags: finding.code.starts_with("unused-").then(|| vec![DiagnosticTag::UNNECESSARY]),
             ..Diagnostic::default()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use haloscope_ir::{Severity, nearest_name};
+use haloscope_ir::{Severity, did_you_mean};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::ConfigError;
@@ -42,8 +42,7 @@ impl Policy {
     pub fn check_rules(&self, known: &[&str]) -> Result<(), ConfigError> {
         let mut named = self.levels.keys().chain(self.ignores.iter().flat_map(|(_, rules)| rules));
         let Some(name) = named.find(|name| !known.contains(&name.as_str())) else { return Ok(()) };
-        let hint = nearest_name(name, known.iter().copied())
-            .map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"));
+        let hint = did_you_mean(name, known.iter().copied());
         Err(ConfigError::new(&self.path, format!("`check` has no rule `{name}`{hint}")))
     }
 

@@ -95,22 +95,13 @@ impl Ranges {
                 if self.magnitude(left).and(self.magnitude(right)).is_none() {
                     return;
                 }
-                let above = Expr::clone(left) - Expr::clone(right);
-                let below = above.clone() * -1;
-                match (op, holds) {
-                    (GreaterEqual, true) | (Less, false) => self.not_negative(above, fuel),
-                    (Greater, true) | (LessEqual, false) => self.not_negative(above - 1, fuel),
-                    (LessEqual, true) | (Greater, false) => self.not_negative(below, fuel),
-                    (Less, true) | (GreaterEqual, false) => self.not_negative(below - 1, fuel),
-                    (Equal, true) | (NotEqual, false) => {
-                        [above, below].into_iter().for_each(|gap| self.not_negative(gap, fuel))
-                    }
-                    _ => {
-                        for gap in [above, below] {
-                            if self.least(&gap, fuel).is_some_and(|least| least >= 0) {
-                                self.not_negative(gap - 1, fuel);
-                            }
-                        }
+                if let Some(gaps) = gaps_of(*op, left, right, holds) {
+                    return gaps.into_iter().for_each(|gap| self.not_negative(gap, fuel));
+                }
+                // They differ, which moves an end that they could otherwise share.
+                for gap in gaps_of(Equal, left, right, true).into_iter().flatten() {
+                    if self.least(&gap, fuel).is_some_and(|least| least >= 0) {
+                        self.not_negative(gap - 1, fuel);
                     }
                 }
             }
@@ -229,4 +220,19 @@ impl Ranges {
             _ => None,
         }
     }
+}
+
+/// The integers that are not negative just where a comparison `holds`, or fails. `None` for two that differ.
+pub(crate) fn gaps_of(op: BinaryOp, left: &Expr, right: &Expr, holds: bool) -> Option<Vec<Expr>> {
+    use BinaryOp::*;
+    let above = left.clone() - right.clone();
+    let below = above.clone() * -1;
+    Some(match (op, holds) {
+        (GreaterEqual, true) | (Less, false) => vec![above],
+        (Greater, true) | (LessEqual, false) => vec![above - 1],
+        (LessEqual, true) | (Greater, false) => vec![below],
+        (Less, true) | (GreaterEqual, false) => vec![below - 1],
+        (Equal, true) | (NotEqual, false) => vec![above, below],
+        _ => return None,
+    })
 }

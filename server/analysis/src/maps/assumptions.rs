@@ -6,6 +6,7 @@ use haloscope_ir::exact::{Expr, ExprKind, Form, Frame, Routine, Sum, Use};
 use haloscope_ir::{BinaryOp, DType, UnaryOp, VarId};
 use rustc_hash::FxHashMap;
 
+use crate::exact::ranges::gaps_of;
 use crate::loops::linear::{Atom, Linear, can_hold, implies};
 
 /// The extents of a program's arguments, none of which is taken to be empty.
@@ -144,18 +145,7 @@ pub(super) fn inequalities(condition: &Expr, holds: bool) -> Option<Vec<Expr>> {
         ExprKind::Binary(op @ (And | Or), left, right) if (*op == And) == holds => {
             Some([inequalities(left, holds)?, inequalities(right, holds)?].concat())
         }
-        ExprKind::Binary(op, left, right) if left.dtype == DType::Int64 => {
-            let above = Expr::clone(left) - Expr::clone(right);
-            let below = above.clone() * -1;
-            Some(match (op, holds) {
-                (GreaterEqual, true) | (Less, false) => vec![above],
-                (Greater, true) | (LessEqual, false) => vec![above - 1],
-                (LessEqual, true) | (Greater, false) => vec![below],
-                (Less, true) | (GreaterEqual, false) => vec![below - 1],
-                (Equal, true) | (NotEqual, false) => vec![above, below],
-                _ => return None,
-            })
-        }
+        ExprKind::Binary(op, left, right) if left.dtype == DType::Int64 => gaps_of(*op, left, right, holds),
         _ => None,
     }
 }

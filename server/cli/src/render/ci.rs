@@ -10,10 +10,6 @@ use sha2::{Digest, Sha256};
 use crate::baseline::Identity;
 use crate::output::one_line;
 
-fn message(finding: &Finding) -> String {
-    finding.help.iter().fold(finding.message.clone(), |message, help| format!("{message}\nhelp: {help}"))
-}
-
 /// The services want it relative to the checkout, where they start the job.
 fn path(place: &Place) -> String {
     let own = Path::new(&place.path);
@@ -51,7 +47,7 @@ pub fn github(findings: &[Finding]) -> String {
         format!(
             "::{level} file={file},line={line},endLine={end_line}{columns},title=haloscope ({})::{}\n",
             finding.code,
-            data(&message(finding))
+            data(&finding.message_with_help())
         )
     };
     findings.iter().map(line).collect()
@@ -92,7 +88,7 @@ pub fn sarif(findings: &[Finding]) -> Value {
             "ruleId": finding.code,
             "ruleIndex": RULES.iter().position(|rule| rule.name == finding.code).map_or(-1, |index| index as i64),
             "level": level(finding.severity),
-            "message": sarif_message(&message(finding)),
+            "message": sarif_message(&finding.message_with_help()),
             "locations": [{ "physicalLocation": location(&finding.place) }],
             "relatedLocations": related.collect::<Value>(),
             "partialFingerprints": { "haloscope/v1": fingerprint },

@@ -53,7 +53,7 @@ fn unused(program: &Program) -> impl Iterator<Item = Diagnostic> {
     let gives_a_symbol =
         move |own: &Parameter| used.contains(&own.var) || sizes(own).any(|size| size.any(&is_underived));
 
-    let is_read_whole = program.kernel.gaps.iter().all(|gap| !gap.kind.hides_source());
+    let is_read_whole = !program.kernel.has_unread_source();
     let unused = program.parameters.iter().filter(move |own| is_read_whole && !own.is_named && !gives_a_symbol(own));
     unused.map(|Parameter { name, span, is_scalar, .. }| {
         let noun = if *is_scalar { "parameter" } else { "array" };

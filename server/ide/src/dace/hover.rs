@@ -4,8 +4,8 @@ use haloscope_analysis::AccessKind;
 use haloscope_python::dace::Program;
 use haloscope_source::words;
 
+use crate::markdown::code;
 use crate::python::name_at;
-use crate::report::code;
 use crate::{Analysis, FieldReport, Highlight, Hover, InlayHint};
 
 impl Analysis {

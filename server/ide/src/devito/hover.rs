@@ -6,7 +6,7 @@ use haloscope_ir::operator::Function;
 use haloscope_ir::{Scalar, Span};
 use haloscope_python::devito::Launch;
 
-use crate::report::{code, prose};
+use crate::markdown::{code, prose};
 use crate::{Analysis, Highlight, Hover};
 
 pub(super) fn outcome_text(outcome: &Outcome) -> String {

@@ -4,7 +4,7 @@ use haloscope_analysis::AccessKind;
 use haloscope_ir::{Role, Span};
 
 use super::inspect::{access, is_unreferenced};
-use crate::report::code;
+use crate::markdown::code;
 use crate::{Analysis, FieldReport, Hover, InlayHint};
 
 impl Analysis {

@@ -1,6 +1,7 @@
 //! The answers for Fortran.
 
 mod check;
+mod drivers;
 mod hover;
 mod inspect;
 mod navigation;
@@ -9,13 +10,14 @@ mod stack;
 
 use std::sync::{Arc, PoisonError};
 
+pub use drivers::Driver;
 use haloscope_analysis::loops::{Summaries, Trace};
 use haloscope_fortran::{Program, ScopeRef, Search};
 use haloscope_grammars::has_extension;
 use haloscope_ir::{RoutineId, Span};
 use haloscope_source::Workspace;
 pub use run::Procedure;
-pub use stack::{Driver, StackFailure, StackReport, Transformed};
+pub use stack::{StackFailure, StackReport, Transformed};
 
 use crate::{Analysis, Snapshot};
 

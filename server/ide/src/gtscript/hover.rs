@@ -5,8 +5,9 @@ use haloscope_ir::{Axis, Role, counted};
 use haloscope_python::gtscript::Stencil;
 
 use super::inspect::Merged;
+use crate::markdown::code;
 use crate::python::name_at;
-use crate::report::{Step, code};
+use crate::report::Step;
 use crate::{Analysis, FieldReport, Hover, KernelReport};
 
 impl Analysis {

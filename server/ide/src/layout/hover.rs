@@ -3,7 +3,7 @@
 use haloscope_ir::{Span, counted};
 use haloscope_layout::{BlockReport, Language, Model, Variable, bytes_text, dims_text, halo_text};
 
-use crate::report::code;
+use crate::markdown::code;
 use crate::{Analysis, Hover, InlayHint};
 
 impl Analysis {

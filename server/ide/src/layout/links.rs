@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use haloscope_ir::nearest_name;
+use haloscope_ir::did_you_mean;
 use haloscope_layout::rules::{HALO_EXCEEDS_BLOCK, INVALID_LAYOUT};
 use haloscope_source::KernelLink;
 
@@ -46,8 +46,7 @@ impl Analysis {
         let kernels = analyze(Some(name))?.inspect();
         if kernels.is_empty() {
             let all = analyze(None)?;
-            let nearest = nearest_name(name, all.kernels().map(|(name, _)| name));
-            let hint = nearest.map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"));
+            let hint = did_you_mean(name, all.kernels().map(|(name, _)| name));
             return Err(format!("{} has no kernel `{name}`{hint}", path.display()));
         }
         Ok(kernels)

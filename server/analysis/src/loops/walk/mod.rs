@@ -343,10 +343,7 @@ impl<'k> Walk<'k, '_> {
     /// Gives a new value to `var`, to what it is a component of, and to its components, or only to those in `parts`.
     fn change(&mut self, var: VarId, may_move: bool, parts: Option<&[ir::Name]>) {
         let (kernel, root) = (self.trace.kernel, self.root(var));
-        let within = |inner: &str, outer: &str| {
-            inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('%'))
-        };
-        let overlaps = |own: &str, written: &str| within(own, written) || within(written, own);
+        let overlaps = |own: &str, written: &str| ir::key_holds(written, own) || ir::key_holds(own, written);
         let key = kernel[var].declared.key.as_str();
         let written: Option<Vec<_>> = parts.map(|parts| parts.iter().map(|part| [key, part].concat()).collect());
         let is_hit = |&other: &VarId| {

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use haloscope_fortran::syntax::{Action, Expr, ExprKind, Head, Jump};
 use haloscope_fortran::unit::{Stmt, StmtKind, walk};
 use haloscope_fortran::{CallSite, ScopeRef};
-use haloscope_ir::Name;
+use haloscope_ir::{Name, key_holds};
 use rustc_hash::FxHashMap;
 
 use super::term::{Counter, Term};
 use super::translate::{Translator, Value};
-use super::writes::{Write, Writes, holds, is_steady};
+use super::writes::{Write, Writes, is_steady};
 
 #[derive(Clone)]
 pub(super) struct Site<'p> {
@@ -171,7 +171,7 @@ impl<'a, 'p> Walker<'a, 'p> {
 
     fn write<'w>(&mut self, writes: impl IntoIterator<Item = &'w Write>) {
         for write in writes {
-            self.names.assigned.retain(|key, _| !holds(&write.path, key));
+            self.names.assigned.retain(|key, _| !key_holds(&write.path, key));
             if !self.written.contains(write) {
                 self.written.push(write.clone());
             }
@@ -179,7 +179,7 @@ impl<'a, 'p> Walker<'a, 'p> {
     }
 
     fn assign(&mut self, key: Option<Name>, value: Option<Term>) {
-        let key = key.filter(|key| self.untracked.iter().all(|write| !holds(&write.path, key)));
+        let key = key.filter(|key| self.untracked.iter().all(|write| !key_holds(&write.path, key)));
         self.names.assigned.extend(key.zip(value));
     }
 

@@ -2,7 +2,7 @@
 
 use haloscope_analysis::loops::{Trace, Use};
 use haloscope_fortran::unit::{Stmt, walk};
-use haloscope_ir::{Name, Role, Span};
+use haloscope_ir::{Name, Role, Span, key_holds};
 use rustc_hash::FxHashMap;
 
 use super::term::Term;
@@ -78,11 +78,6 @@ impl Writes {
     }
 }
 
-/// Whether the path `inner` is `outer`, or a component of it.
-pub(super) fn holds(outer: &str, inner: &str) -> bool {
-    inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('%'))
-}
-
 /// Whether `term` still has the value that it had before the `written` variables were.
 pub(super) fn is_steady(term: &Term, written: &[Write]) -> bool {
     let (named, needs_bounds_only) = if let Term::Bound(_, array, _) = term { (&**array, true) } else { (term, false) };
@@ -96,8 +91,8 @@ pub(super) fn is_steady(term: &Term, written: &[Write]) -> bool {
     }
 
     let is_hit = |write: &Write| {
-        holds(&write.path, path) && (write.moves || !needs_bounds_only)
-            || holds(path, &write.path) && !needs_bounds_only
+        key_holds(&write.path, path) && (write.moves || !needs_bounds_only)
+            || key_holds(path, &write.path) && !needs_bounds_only
     };
     let mut subscripts = Vec::new();
     let mut part = named;
