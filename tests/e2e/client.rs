@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
@@ -40,8 +40,11 @@ pub struct Client {
 
 impl Client {
     pub fn start(folders: &[&Path], capabilities: Value) -> Client {
-        let mut server =
-            haloscope(folders[0]).arg("server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Client::start_with(haloscope(folders[0]), folders, capabilities)
+    }
+
+    pub fn start_with(mut binary: Command, folders: &[&Path], capabilities: Value) -> Client {
+        let mut server = binary.arg("server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut output, (sender, incoming)) = (BufReader::new(server.stdout.take().unwrap()), mpsc::channel());
         std::thread::spawn(
             move || while read_message(&mut output).is_some_and(|message| sender.send(message).is_ok()) {},

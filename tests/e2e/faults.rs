@@ -4,6 +4,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use crate::project::{Done, Project};
@@ -82,6 +83,33 @@ fn a_read_only_file_stops_every_write_and_another_keeps_its_mode() {
         assert_eq!(project.run(arguments).status, 0, "{arguments}");
         assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o750, "{arguments}");
     }
+}
+
+#[test]
+fn a_folder_that_cannot_be_read_costs_only_itself_and_the_edits_of_signatures() {
+    const NOBODY: u32 = 65_534;
+    let project = project();
+    project.write("private/caller.F90", "");
+    let (binary, set_mode) = (project.install(), |name, mode| {
+        fs::set_permissions(project.path(name), fs::Permissions::from_mode(mode)).unwrap()
+    });
+    set_mode("", 0o755);
+    set_mode("private", 0);
+    let run = |arguments: &str| {
+        let mut command = Command::new(&binary);
+        if fs::read_dir(project.path("private")).is_ok() {
+            command.uid(NOBODY);
+        }
+        Done::of(command.args(arguments.split(' ')).current_dir(project.path("")))
+    };
+    let (checked, fixed) = (run("check"), run("check --diff"));
+    project.write("haloscope.toml", "exclude = ['private', 'out']");
+    let excluded = run("check --diff");
+    set_mode("private", 0o755);
+    assert!(checked.status == 2 && checked.stdout.contains("missing-intent"), "{}", checked.stdout);
+    assert!(checked.stderr.contains("cannot check private: Permission denied"), "{}", checked.stderr);
+    assert!(fixed.stdout.is_empty() && fixed.stderr.contains("private cannot be read"), "{}", fixed.stderr);
+    assert!(excluded.stdout.contains("intent(in)") && !excluded.stderr.contains("private"), "{}", excluded.stderr);
 }
 
 #[test]

@@ -128,6 +128,75 @@ end module
     scraps: &["(", ")", " * ", "'", "!", "&", ";", "%", ".and.", "\nend", "\nif (i > 1) then", "\n#if ", "\ncall "],
 };
 
+const DACE: Scenario = Scenario {
+    files: &[
+        (
+            "programs.py",
+            "import dace
+from helpers import N, shift
+
+@dace.program
+def k(a: dace.float64[N], b: dace.float64[N], spare: dace.int64):
+    '😀'; shift(a, b)
+    for i in dace.map[1:N]:  # é
+        a[i] = b[i - 1]
+",
+        ),
+        (
+            "helpers.py",
+            "import dace
+N = dace.symbol('N')
+
+@dace.program
+def shift(x: dace.float64[N], y: dace.float64[N]):
+    for i in dace.map[0:N - 1]:
+        y[i] = x[i + 1]
+",
+        ),
+    ],
+    swaps: &[
+        ["0:N - 1", "0:N + 0"],
+        ["= x[i", "= y[i"],
+        ["= b[i", "= a[i"],
+        ["1:N", "0 :N"],
+        ["def shift", "def shaft"],
+    ],
+    scraps: GTSCRIPT.scraps,
+};
+
+const DEVITO: Scenario = Scenario {
+    files: &[
+        (
+            "wave.py",
+            "from devito import *
+from mesh import u
+'😀'; op = Operator(Eq(u.forward, u + u.dx2))  # é
+op.apply(time_M=3)
+",
+        ),
+        ("mesh.py", "from devito import *\nu = TimeFunction(name='u', grid=Grid(shape=(9,)), space_order=2, save=5)\n"),
+    ],
+    swaps: &[["save=5", "save=3"], ["time_M=3", "time_N=3"], ["space_order=2", "space_order=0"], ["u = ", "v = "]],
+    scraps: GTSCRIPT.scraps,
+};
+
+const SKEL: Scenario = Scenario {
+    files: &[
+        (
+            "model.yaml",
+            "lang: C  # 😀 é
+procs: 2
+group: g
+variables:
+- {name: q, type: double, decomposition: [[[0, 1]], [[2, 3]]]}
+",
+        ),
+        ("smooth.F90", "subroutine smooth(q, r)\nreal q(0:9), r(9)\ndo i = 3, 6\nr(i) = q(i + 1)\nend do\nend\n"),
+    ],
+    swaps: &[["i + 1", "i + 3"], ["[2, 3]", "[1, 3]"], ["procs: 2", "procs: 3"], ["e smooth", "e soothe"]],
+    scraps: &["[", "}", ": ", "'", "#", "&a ", "*a", "\n- ", "\n  "],
+};
+
 struct File {
     name: &'static str,
     uri: String,
@@ -148,6 +217,7 @@ struct Session {
 impl Session {
     fn start(scenario: &'static Scenario, seed: u64, capabilities: Value) -> Session {
         let project = Project::new("");
+        project.write("haloscope.toml", "layouts = { 'model.yaml' = ['smooth.F90::smooth'] }");
         scenario.files.iter().for_each(|(name, text)| project.write(name, text));
         let file =
             |&(name, original): &(&'static str, _)| File { name, uri: uri(&project.path(name)), original, text: None };
@@ -266,6 +336,11 @@ fn edits_of_stencils_and_their_helpers_end_as_a_fresh_open_does() {
 #[test]
 fn edits_of_routines_and_their_callees_end_as_a_fresh_open_does() {
     every_round_ends_as_a_fresh_open_does(&FORTRAN);
+}
+
+#[test]
+fn edits_of_programs_operators_and_models_end_as_a_fresh_open_does() {
+    [&DACE, &DEVITO, &SKEL].into_iter().for_each(every_round_ends_as_a_fresh_open_does);
 }
 
 #[test]

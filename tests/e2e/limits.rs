@@ -127,3 +127,38 @@ fn data_files_beyond_a_limit_are_refused_with_the_cause() {
         assert!(done.status == 2 && done.stderr.contains(cause), "{cause}: {:.300}", done.stderr);
     }
 }
+
+#[test]
+fn a_signature_stays_where_the_search_for_callers_was_cut_short() {
+    let project = Project::new(&COPY.replace("b: F", "b: F, spare: float"));
+    project.write("s.F90", routine("s", "a = 2 * a\n").replace("a(n)", "a(3)"));
+    project.write("z/caller.F90", routine("caller", "call s(n, a)\n"));
+    std::fs::create_dir(project.path("output")).unwrap();
+    (0..50_000).for_each(|step| drop(std::fs::File::create(project.path(&format!("output/{step}.nc"))).unwrap()));
+    let refused = project.run("check --diff --unsafe-fixes");
+    assert_eq!(refused.stdout, "");
+    assert_eq!(refused.stderr.matches("has more than 50000 entries").count(), 2, "{}", refused.stderr);
+
+    project.write("haloscope.toml", "exclude = ['output']");
+    assert!(project.run("check --diff --unsafe-fixes").stdout.contains("+call s(a)"));
+}
+
+#[test]
+fn every_spelling_of_a_kernel_gets_the_hint_of_a_file_that_is_too_large() {
+    let project = Project::new(COPY);
+    let table = format!("table = [{}]\n", "1,".repeat(600_000));
+    project.write(
+        "a.py",
+        format!(
+            "{HEADER}{}{table}",
+            COPY.replace("computation(PARALLEL), interval(...)", "interval(...), computation(PARALLEL)")
+        ),
+    );
+    project.write("b.py", format!("import dace\nclass A:\n    @dace.method\n    def m(self): pass\n{table}"));
+    project.write("data.py", table);
+    let found = messages(&project.json("check", 0));
+    assert!(
+        found.len() == 2 && found[0].starts_with("a.py: this file is not") && found[1].starts_with("b.py"),
+        "{found:?}"
+    );
+}

@@ -119,6 +119,31 @@ fn an_endless_run_leaves_the_server_free_and_can_be_cancelled() {
 }
 
 #[test]
+fn a_run_that_crashes_fails_alone() {
+    let project = Project::new(SCALE);
+    let mut binary = project.command("");
+    binary.env("CC", project.script("killer", "kill -KILL $PPID")).env("HALOSCOPE_CACHE_DIR", project.path(".cache"));
+    // The list of executors is not asked for, so only the worker starts the compiler.
+    let mut client = Client::start_with(binary, &[&project.path("")], json!({}));
+    let on = |executor: &str| run_command(json!({ "uri": uri(&project.path("k.py")), "executor": executor }));
+    let id = client.begin("workspace/executeCommand", on("cpu"));
+    let response = client.response(id);
+    assert!(response["error"]["message"].as_str().unwrap().contains("the run crashed"), "{response}");
+    assert_eq!(client.request("workspace/executeCommand", on("interp"))["kernel"], "scale");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn runs_go_on_after_an_upgrade_has_removed_the_servers_program() {
+    let project = Project::new(SCALE);
+    let binary = project.install();
+    let mut client = Client::start_with(std::process::Command::new(&binary), &[&project.path("")], json!({}));
+    std::fs::remove_file(binary).unwrap();
+    let run = run_command(json!({ "uri": uri(&project.path("k.py")), "executor": "interp" }));
+    assert_eq!(client.request("workspace/executeCommand", run)["kernel"], "scale");
+}
+
+#[test]
 fn an_unsaved_helper_counts_until_it_is_closed() {
     let (project, mut client, _) = start(json!({}));
     project.write("sizes.py", "STEP = 0\n");

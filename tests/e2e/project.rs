@@ -80,6 +80,14 @@ impl Project {
         self.path(name)
     }
 
+    /// A copy of the binary, which any user may start.
+    pub fn install(&self) -> PathBuf {
+        let (binary, copy) = (self.command("").get_program().to_owned(), self.path(".haloscope"));
+        // A file that this process had open for writing could not be started while its other children are.
+        assert!(Command::new("cp").arg(binary).arg(&copy).status().unwrap().success());
+        copy
+    }
+
     /// Every regular file, hidden ones too.
     pub fn contents(&self) -> BTreeMap<PathBuf, Vec<u8>> {
         let (mut files, mut folders) = (BTreeMap::new(), vec![self.path("")]);

@@ -96,12 +96,11 @@ fn walk(folder: &Path, policy: &Policy) -> Walk {
             let target = canonical(entry.path());
             !root.starts_with(&target) && followed.lock().is_ok_and(|mut followed| followed.insert(target))
         };
-        let is_excluded = |excludes: &dyn Fn(&Path, bool) -> bool| {
+        let is_excluded = excludes.as_ref().is_some_and(|excludes| {
             excludes(&root.join(entry.path().strip_prefix(&given).unwrap_or(entry.path())), is_folder(entry))
-        };
-        !is_installed(entry)
-            && !excludes.as_ref().is_some_and(|excludes| is_excluded(excludes))
-            && (!(entry.path_is_symlink() && is_folder(entry)) || leads_on())
+        });
+        let is_folder_link = entry.path_is_symlink() && is_folder(entry);
+        !is_installed(entry) && !is_excluded && (!is_folder_link || leads_on())
     };
     WalkBuilder::new(folder)
         .follow_links(true)

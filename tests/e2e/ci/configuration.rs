@@ -24,6 +24,16 @@ fn excluded_and_ignored_files_are_checked_only_where_named() {
 }
 
 #[test]
+fn a_gitignore_counts_as_far_as_git_reads_it() {
+    let project = with_copies("", &["home/model/a.py", "home/model/b.py", "home/archive/c.py"]);
+    project.write("home/.gitignore", "*\n");
+    project.write("home/model/.git/HEAD", "");
+    project.write("home/model/.gitignore", "b.py\n");
+    assert_eq!(found(&project.json("check --select data-race home/model", 1), &["path"]), ["home/model/a.py"]);
+    assert!(project.run("check home/archive").stderr.contains("home/archive has no sources"));
+}
+
+#[test]
 fn rules_are_ignored_by_file_and_graded_by_name() {
     let configuration =
         "[per-file-ignores]\n'tests/*' = ['data-race']\n[severity]\nunused-parameter = 'error'\ndata-race = 'hint'";

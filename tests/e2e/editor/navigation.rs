@@ -48,6 +48,18 @@ fn an_external_leads_to_its_key_in_the_configuration() {
 }
 
 #[test]
+fn a_helper_leads_to_the_helper_of_another_module() {
+    let helper =
+        |head: &str, rest: &str| format!("from gt4py.cartesian.gtscript import function\n{head}\n@function\n{rest}");
+    let (outer, inner) =
+        (helper("import inner", "def f(q):\n    return inner.g(q)\n"), helper("", "def g(q): return q\n"));
+    let mut editor = Editor::start(json!({}), &[("outer.py", &outer), ("inner.py", &inner)]);
+    let document = editor.open("outer.py");
+    let found = &editor.ask("definition", &document, at(4, 17))[0];
+    assert!(found["uri"].as_str().unwrap().ends_with("inner.py") && found["range"] == range(3, 4, 5), "{found}");
+}
+
+#[test]
 fn highlights_have_a_kind() {
     let mut editor = Editor::start(json!({}), &[]);
     let document = editor.open("kernel.F90");

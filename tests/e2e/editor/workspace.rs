@@ -50,7 +50,7 @@ fn an_edit_reaches_a_caller_that_the_client_has_not_reported() {
         editor.project.write("late.F90", DRIVER.replace("driver", "late"));
         let action = editor.client.actions(&document, &unused, "quickfix").remove(0);
         let edit = &editor.client.request("codeAction/resolve", action)["edit"];
-        assert!(edit["changes"][editor.uri("late.F90")].is_array(), "{edit}");
+        assert!(edit["changes"].as_object().unwrap().keys().any(|own| own.ends_with("/late.F90")), "{edit}");
     }
 }
 

@@ -2,6 +2,7 @@
 
 use haloscope_analysis::AccessKind;
 use haloscope_python::dace::Program;
+use haloscope_python::syntax::{self, StmtKind};
 use haloscope_source::words;
 
 use crate::markdown::code;
@@ -70,10 +71,13 @@ impl Analysis {
 }
 
 fn transient_type(program: &Program, name: &str) -> Option<String> {
-    let routine = &program.routine;
-    let written = program.uses.iter().filter(|own| own.kind.writes()).map(|own| &routine[own.var]);
-    let arrays = routine.vars.iter().filter(|var| !var.dimensions().is_empty());
-    let var = arrays.chain(written).find(|var| var.name == name && var.span.call.is_none())?;
+    let (routine, mut is_assigned) = (&program.routine, false);
+    syntax::walk(&program.function.body, &mut |statement| {
+        let mut targets = statement.targets().iter().flat_map(|target| target.elements());
+        is_assigned |= !matches!(statement.kind, StmtKind::For { .. })
+            && targets.any(|target| target.name().is_some_and(|own| own == name));
+    });
+    let var = routine.vars.iter().find(|var| is_assigned && var.name == name && var.span.call.is_none())?;
     // Otherwise some types are stand-ins.
     let is_typed = program.refusal.is_none() && program.parameters.iter().all(|own| own.dtype.is_some());
     let dtype = if is_typed { var.dtype.name() } else { "?" };

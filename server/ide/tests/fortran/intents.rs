@@ -79,3 +79,10 @@ fn unused_names() {
 fn a_comment_silences_a_line_or_a_routine() {
     check("subroutine k(a) ! haloscope: ignore[missing-intent]\n real a ! haloscope: ignore[unused-parameter]\n end");
 }
+
+#[test]
+fn a_comment_counts_outside_routines_too() {
+    check("module m\n#include \"absent.h\" !: not-analyzed?\nend");
+    check("module m\ninclude 'absent.h' ! haloscope: ignore[not-analyzed]\nend");
+    check("module m\nreal x ! haloscope: ignore[not-analysed] !: unused-suppression?\nend");
+}

@@ -49,20 +49,18 @@ fn a_function_is_found_from_a_stencil_and_from_another_function() {
 
 #[test]
 fn a_module_of_helpers_has_definitions_and_highlights() {
-    let source = "from helpers import mean
-@gtscript.function
+    let source = "@gtscript.function
 def smooth(q):
     total, rest = mean(q), q
     total += rest
     return total
 def plain(a):
     return mean(a)
-#- helpers.py
 @gtscript.function
 def mean(q):
     return q
 ";
-    assert_eq!(definitions(source, "mean(q)"), ["helpers.py: mean(q):"]);
+    assert_eq!(definitions(source, "mean(q)"), ["main.py: mean(q):"]);
     assert_eq!(definitions(source, "mean(a)"), [""; 0]);
     let analysis = analyze(source);
     let writes = |at: &str| {

@@ -142,3 +142,12 @@ def host(unused, interval):
 ",
     );
 }
+
+#[test]
+fn a_misspelt_rule_is_reported_outside_kernels_too() {
+    check(
+        "x = 1  # haloscope: ignore[shape-mismatch]
+y = 2  # haloscope: ignore[shape-mismach]
+     # ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ unused-suppression",
+    );
+}

@@ -16,6 +16,7 @@ use self::options::{duration, options};
 use self::subject::Subject;
 use crate::args::RunArgs;
 use crate::child::{self, Job};
+use crate::progress::Progress;
 use crate::{Outcome, Status, targets, writing};
 
 /// What is left to do once a kernel is prepared.
@@ -102,7 +103,7 @@ fn roots_to_keep(args: &RunArgs) -> Result<Vec<PathBuf>, String> {
 
 /// A run that overstays is left behind, and ends with this process.
 fn run_in_time(subject: &Subject<'_>, prepared: Box<Prepared>, args: &RunArgs) -> Result<Report, Failure> {
-    let (sender, receiver) = mpsc::channel();
+    let (_progress, (sender, receiver)) = (Progress::start("Running", None), mpsc::channel());
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
     let started = thread.spawn(move || _ = sender.send(haloscope_exec::run(&prepared)));
     started.map_err(|error| Failure::Unusable(format!("cannot start a thread: {error}")))?;
