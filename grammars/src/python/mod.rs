@@ -43,7 +43,9 @@ mod tests {
         let mut found: Vec<_> = errors.into_iter().map(|error| (error.range.start, error.message)).collect();
         let mut start = 0;
         for piece in pieces {
-            found.extend(piece.parse().unwrap().1.into_iter().map(|error| (start + error.range.start, error.message)));
+            found.extend(
+                piece.parse(&|| false).unwrap().1.into_iter().map(|error| (start + error.range.start, error.message)),
+            );
             start += piece.bytes();
         }
         found.sort_by_key(|&(at, _)| at);
@@ -51,7 +53,7 @@ mod tests {
     }
 
     fn top_level_functions(text: &str) -> usize {
-        let trees = split(text).unwrap().pieces.into_iter().map(|piece| piece.parse().unwrap().0);
+        let trees = split(text).unwrap().pieces.into_iter().map(|piece| piece.parse(&|| false).unwrap().0);
         trees.filter(|tree| tree.root_node().child(0).unwrap().kind() == "function_definition").count()
     }
 
@@ -99,6 +101,13 @@ mod tests {
             assert_eq!(errors(&text).first(), Some(&(3, message.to_owned())), "{line}");
             assert_eq!(top_level_functions(&text), 2, "{line}");
         }
+    }
+
+    #[test]
+    fn a_parse_that_is_stopped_does_not_spoil_the_next() {
+        let long = format!("def f():\n{}", "    x = 1\n".repeat(1000));
+        assert!(split(&long).unwrap().pieces[0].parse(&|| true).is_err());
+        assert_eq!(errors("y = 2\n"), []);
     }
 
     #[test]

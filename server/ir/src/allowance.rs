@@ -119,15 +119,33 @@ pub fn checkpoint() {
 /// The same, after a step that may have been long.
 #[cold]
 pub fn checkpoint_now() {
-    let Some(Limit { end, .. }) = LIMIT.get() else { return };
+    overrun().into_iter().for_each(leave);
+}
+
+/// For work that cannot be unwound, as that of a C library. It is told when to give up, and is left once it has.
+pub fn interruptible<T>(work: impl FnOnce(&dyn Fn() -> bool) -> T) -> T {
+    let exceeded = Cell::new(None);
+    let result = work(&|| {
+        exceeded.set(exceeded.get().or_else(overrun));
+        exceeded.get().is_some()
+    });
+    exceeded.get().into_iter().for_each(leave);
+    result
+}
+
+fn leave(exceeded: Exceeded) {
+    resume_unwind(Box::new(exceeded))
+}
+
+fn overrun() -> Option<Exceeded> {
+    let Limit { end, .. } = LIMIT.get()?;
     // Reading the processor's clock takes a system call, and reading the wall's does not.
     let now = Instant::now();
-    if HELD_BYTES.get() > end.bytes || NEXT_READING.get().is_none_or(|next| now >= next) {
-        NEXT_READING.set(Some(now + BETWEEN_READINGS));
-        if let Some(exceeded) = end.refuse(Meters::read()) {
-            resume_unwind(Box::new(exceeded));
-        }
+    if HELD_BYTES.get() <= end.bytes && NEXT_READING.get().is_some_and(|next| now < next) {
+        return None;
     }
+    NEXT_READING.set(Some(now + BETWEEN_READINGS));
+    end.refuse(Meters::read())
 }
 
 thread_local! {
@@ -237,6 +255,14 @@ mod tests {
         let allowance = Allowance::of(FileId(0));
         allowance.nanoseconds.store(MAX_SECONDS * 1_000_000_000 - 1000, Relaxed);
         assert_eq!(allowance.spend(|| (0..u64::MAX).for_each(|_| checkpoint())), Err(Exceeded::Time));
+    }
+
+    #[test]
+    fn work_that_cannot_be_unwound_is_told_to_give_up() {
+        let work = |must_stop: &dyn Fn() -> bool| (1..).find(|_| (count(1_000_000), must_stop()).1);
+        let mut steps = None;
+        assert_eq!(Allowance::of(FileId(0)).spend(|| interruptible(|stop| steps = work(stop))), Err(Exceeded::Memory));
+        assert_eq!(steps, Some(MAX_MEGABYTES + 1));
     }
 
     #[test]

@@ -128,7 +128,7 @@ fn text(value: &Value) -> Option<Name> {
 }
 
 fn known(value: &Value, module: &Module) -> Known {
-    let is_reshaped = || module.scopes[0].patched.contains("shape") || module.file.text.contains(".resize(");
+    let is_reshaped = || module.scopes[0].patched.contains("shape") || module.calls(&"resize".into());
     let known = match value {
         Value::None => Some(Known::Absent),
         Value::Number(number, _) => Some(Known::Scalar(*number)),

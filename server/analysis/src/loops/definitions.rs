@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use haloscope_ir::VarId;
+use haloscope_ir::allowance::checkpoint;
 
 use super::linear::{Linear, can_hold};
 use super::trace::{Cell, Counter, Touch};
@@ -170,6 +171,7 @@ impl Definitions {
         if let Some(counter) = counter {
             let previous = Linear::atom(counter.atom) + -counter.step.unwrap_or(0);
             for pending in &mut self.pending[start.pending..] {
+                checkpoint();
                 let own = inner.iter().filter(|region| region.var == pending.var);
                 pending
                     .regions

@@ -273,7 +273,8 @@ fn without_c_comments(text: &str, is_preprocessed: bool, form: Form) -> std::bor
         return text.into();
     }
     let (mut result, mut done) = (String::new(), 0);
-    for (at, _) in text.match_indices("/*") {
+    let last_end = text.rfind("*/").unwrap_or(0);
+    for (at, _) in text[..last_end].match_indices("/*") {
         checkpoint();
         let before = &text[text[..at].rfind('\n').map_or(0, |end| end + 1)..at];
         let is_directive = before.trim_start().starts_with('#');

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use haloscope_grammars::python::{self as grammar, LogicalLine, Piece, SyntaxError};
-use haloscope_ir::allowance::checkpoint;
+use haloscope_ir::allowance::{checkpoint, interruptible};
 use rustc_hash::FxHashMap;
 
 use super::Stmt;
@@ -37,7 +37,7 @@ impl Tree {
                 Some((key, known)) => (key.clone(), known.clone()),
                 None => {
                     checkpoint();
-                    let (nodes, errors) = piece.parse()?;
+                    let (nodes, errors) = interruptible(|must_stop| piece.parse(must_stop))?;
                     (own.into(), Arc::new((piece, convert(&nodes, own, errors))))
                 }
             };
