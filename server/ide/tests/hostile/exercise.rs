@@ -18,7 +18,8 @@ pub fn ask_everything(path: &Path, text: &str) {
     }
     findings.iter().filter_map(|finding| finding.fix.as_ref()).take(2).for_each(|fix| _ = analysis.change_for(fix));
     _ = (analysis.inspect(), analysis.inlay_hints(), analysis.symbols(), analysis.inactive_ranges());
-    for offset in (1..4).map(|quarter| text.floor_char_boundary(text.len() * quarter / 4)) {
+    let quarters = (1..4).map(|quarter| text.floor_char_boundary(text.len() * quarter / 4));
+    for offset in quarters.chain(text.find(|c: char| !c.is_ascii())) {
         _ = (analysis.hover(offset), analysis.definitions(offset), analysis.highlights(offset));
         _ = (analysis.completions(offset), analysis.runnable_at(offset..offset));
     }

@@ -1,6 +1,7 @@
 //! Input that nobody would write on purpose.
 
 mod exercise;
+mod found;
 mod mutation;
 
 use haloscope_ide::{STACK_BYTES, canonical};

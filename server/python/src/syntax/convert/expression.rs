@@ -13,7 +13,7 @@ impl<'a> Converter<'a> {
     pub(super) fn field(&mut self, node: Node<'a>, name: &str) -> ExprRef {
         match node.child_by_field_name(name) {
             Some(child) => self.expr(child),
-            None => Arc::new(Expr { kind: ExprKind::Other(Vec::new()), range: node.byte_range() }),
+            None => Arc::new(Expr { kind: ExprKind::Other(Vec::new()), range: self.range(node) }),
         }
     }
 
@@ -29,13 +29,13 @@ impl<'a> Converter<'a> {
         }
         self.depth += 1;
         let kind = if self.depth > MAX_DEPTH {
-            self.too_deep.push(node.byte_range());
+            self.too_deep.push(self.range(node));
             ExprKind::Other(Vec::new())
         } else {
             self.leaf(node).unwrap_or_else(|| self.compound(node))
         };
         self.depth -= 1;
-        Arc::new(Expr { kind, range: node.byte_range() })
+        Arc::new(Expr { kind, range: self.range(node) })
     }
 
     fn leaf(&self, node: Node<'a>) -> Option<ExprKind> {
@@ -88,8 +88,8 @@ impl<'a> Converter<'a> {
             }
             ("dictionary_comprehension", &[pair, ref rest @ ..]) if let Some(clauses) = self.clauses(rest) => {
                 let parts = ExprKind::Tuple(vec![self.field(pair, "key"), self.field(pair, "value")]);
-                let pairs = ExprKind::Comprehension(Arc::new(Expr { kind: parts, range: pair.byte_range() }), clauses);
-                ExprKind::DictComprehension(Arc::new(Expr { kind: pairs, range: node.byte_range() }))
+                let pairs = ExprKind::Comprehension(Arc::new(Expr { kind: parts, range: self.range(pair) }), clauses);
+                ExprKind::DictComprehension(Arc::new(Expr { kind: pairs, range: self.range(node) }))
             }
             ("call", &[callee, list]) => ExprKind::Call(self.expr(callee), self.arguments(list)),
             ("unary_operator" | "not_operator", &[operand]) => match all[0].kind() {
@@ -127,7 +127,7 @@ impl<'a> Converter<'a> {
             &[only] if all.iter().all(|part| part.kind() != ",") => self.expr(only),
             _ => {
                 let bounds = indices.first().zip(indices.last());
-                let range = bounds.map_or(value.byte_range(), |(first, last)| first.start_byte()..last.end_byte());
+                let range = bounds.map_or(self.range(value), |(first, last)| first.start_byte()..last.end_byte());
                 Arc::new(Expr { kind: ExprKind::Tuple(self.exprs(indices)), range })
             }
         };

@@ -37,8 +37,13 @@ struct Converter<'a> {
 }
 
 impl<'a> Converter<'a> {
+    /// What stands in for a broken line can end inside one of the line's characters.
+    fn range(&self, node: Node<'_>) -> Range<usize> {
+        self.text.floor_char_boundary(node.start_byte())..self.text.ceil_char_boundary(node.end_byte())
+    }
+
     fn text(&self, node: Node<'_>) -> &'a str {
-        self.text.get(node.byte_range()).unwrap_or_default()
+        &self.text[self.range(node)]
     }
 
     fn children(&mut self, node: Node<'a>) -> Vec<Node<'a>> {
@@ -50,14 +55,14 @@ impl<'a> Converter<'a> {
     }
 
     fn error(&mut self, node: Node<'_>, message: &str) {
-        self.errors.push(SyntaxError { range: node.byte_range(), message: message.to_owned() });
+        self.errors.push(SyntaxError { range: self.range(node), message: message.to_owned() });
     }
 
     fn block(&mut self, node: Option<Node<'a>>) -> Vec<Stmt> {
         let mut statements = Vec::new();
         for child in node.map(|node| self.named(node)).unwrap_or_default() {
             let kind = self.statement(child);
-            statements.push(Stmt { kind, range: child.byte_range() });
+            statements.push(Stmt { kind, range: self.range(child) });
         }
         statements
     }
@@ -116,7 +121,7 @@ impl<'a> Converter<'a> {
                 ("delete_statement", _) | (_, "case_pattern" | "as_pattern") => targets.push(self.expr(part)),
                 ("for_statement" | "type_alias_statement", _) if index == 0 => targets.push(self.expr(part)),
                 ("ERROR", inner) if inner.ends_with("_statement") || inner.ends_with("_definition") => {
-                    body.push(Stmt { kind: self.statement(part), range: part.byte_range() });
+                    body.push(Stmt { kind: self.statement(part), range: self.range(part) });
                 }
                 _ => values.push(self.expr(part)),
             }
@@ -141,7 +146,7 @@ impl<'a> Converter<'a> {
                 let (target, right) = (self.field(node, "left"), self.field(node, "right"));
                 let symbol = node.child_by_field_name("operator").map_or("", |operator| operator.kind());
                 let kind = ExprKind::Binary(operator(symbol.trim_end_matches('=')), target.clone(), right);
-                StmtKind::AugAssign { target, value: Arc::new(Expr { kind, range: node.byte_range() }) }
+                StmtKind::AugAssign { target, value: Arc::new(Expr { kind, range: self.range(node) }) }
             }
             _ => StmtKind::Expr(self.expr(node)),
         }
@@ -153,11 +158,11 @@ impl<'a> Converter<'a> {
         let otherwise = match clauses {
             [] => Vec::new(),
             [clause, ..] if self.depth > MAX_DEPTH => {
-                self.too_deep.push(clause.byte_range());
+                self.too_deep.push(self.range(*clause));
                 Vec::new()
             }
             [clause, rest @ ..] if clause.kind() == "elif_clause" => {
-                let range = clause.start_byte()..rest.last().unwrap_or(clause).end_byte();
+                let range = self.range(*clause).start..self.range(*rest.last().unwrap_or(clause)).end;
                 vec![Stmt { kind: self.if_chain(*clause, rest), range }]
             }
             [clause, ..] => self.body(*clause),
@@ -185,7 +190,7 @@ impl<'a> Converter<'a> {
         for &clause in parts.iter().skip(1) {
             let clause_parts = self.named(clause);
             let list = if clause.kind() == "finally_clause" { &mut rest } else { &mut handlers };
-            list.push(Stmt { kind: self.other_statement(clause, &clause_parts), range: clause.byte_range() });
+            list.push(Stmt { kind: self.other_statement(clause, &clause_parts), range: self.range(clause) });
         }
         StmtKind::Try { body: self.body(node), handlers, rest }
     }
@@ -200,13 +205,7 @@ impl<'a> Converter<'a> {
             None => (name, None),
         };
         let absolute = module.trim_start_matches('.');
-        Import {
-            level: module.len() - absolute.len(),
-            module: absolute.into(),
-            member,
-            alias,
-            range: node.byte_range(),
-        }
+        Import { level: module.len() - absolute.len(), module: absolute.into(), member, alias, range: self.range(node) }
     }
 
     fn definition(&mut self, node: Node<'a>, decorators: Vec<ExprRef>) -> StmtKind {
@@ -218,7 +217,7 @@ impl<'a> Converter<'a> {
         }
         let (parameters, signature) = (Vec::new(), Vec::new());
         let mut function =
-            Function { name, name_range: name_node.byte_range(), decorators, parameters, signature, body };
+            Function { name, name_range: self.range(name_node), decorators, parameters, signature, body };
         if let Some(list) = node.child_by_field_name("parameters") {
             self.parameters(list, &mut function);
         }
@@ -238,7 +237,7 @@ impl<'a> Converter<'a> {
                 "positional_separator" => SignatureItemKind::Slash,
                 _ => SignatureItemKind::Parameter,
             };
-            function.signature.push(SignatureItem { kind: item, range: node.byte_range(), comma: None });
+            function.signature.push(SignatureItem { kind: item, range: self.range(node), comma: None });
             let is_starred = self.text(node).starts_with('*');
             if is_starred {
                 kind = ParameterKind::KeywordOnly;
@@ -249,7 +248,7 @@ impl<'a> Converter<'a> {
             let name_node = std::iter::successors(Some(node), |node| node.named_child(0)).last().unwrap_or(node);
             let parameter = Parameter {
                 name: self.text(name_node).into(),
-                name_range: name_node.byte_range(),
+                name_range: self.range(name_node),
                 kind: if is_starred { ParameterKind::Variadic } else { kind },
                 annotation: node.child_by_field_name("type").map(|annotation| self.expr(annotation)),
                 default: node.child_by_field_name("value").map(|value| self.expr(value)),
