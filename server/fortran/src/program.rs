@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use dashmap::DashMap;
 use elsa::sync::FrozenMap;
 use haloscope_grammars::Language;
-use haloscope_ir::allowance::{Allowance, uncounted};
+use haloscope_ir::allowance::{Allowance, Exceeded, uncounted};
 use haloscope_ir::{Call, FileId, Kernel, Name, RoutineId, Routines};
 use haloscope_source::SourceFile;
 use rustc_hash::FxBuildHasher;
@@ -28,6 +28,11 @@ pub struct Cache {
 }
 
 impl Cache {
+    /// A file may have been refused for the sake of its include files, and does not know which those are.
+    pub fn forget_refusals(&self) {
+        self.units.iter_mut().for_each(|mut units| units.retain(|unit| unit.refusal.is_none()));
+    }
+
     pub(crate) fn outline(&self, file: &Arc<SourceFile>) -> Arc<Outline> {
         let known =
             self.outlines.get(&file.id).filter(|known| Arc::ptr_eq(&known.0, file)).map(|known| known.1.clone());
@@ -140,8 +145,11 @@ impl Program {
             allowance.spend(|| Unit::parse(file, &self.defines, &|name, from| self.search.include(name, from)));
         let unit = match parsed {
             Ok(unit) => Arc::new(unit),
-            // This is not kept: the cause may be an include file, or other work that used the allowance up.
-            Err(cause) => return Arc::new(Unit::unread(file, &self.defines, cause)),
+            // Other work on the file has used the time up, so the next parse may well succeed.
+            Err(Exceeded::Time) if allowance.check().is_ok() => {
+                return Arc::new(Unit::unread(file, &self.defines, Exceeded::Time));
+            }
+            Err(cause) => Arc::new(Unit::unread(file, &self.defines, cause)),
         };
         kept.insert(0, unit.clone());
         kept.truncate(KEPT_CONFIGURATIONS);

@@ -203,7 +203,8 @@ impl<'k> Trace<'k> {
             witness.conditions.extend(cell.holds(&index));
             if let [Some(lower), Some(upper)] = &self.values.bounds_at(read)[dimension] {
                 let spread = upper - lower;
-                witness.conditions.extend(spread.as_number().is_none().then(|| spread + (1 - LEAST_EXTENT)));
+                let is_large = spread.as_number().is_none() && !self.is_enumerated(writes, dimension);
+                witness.conditions.extend(is_large.then(|| spread + (1 - LEAST_EXTENT)));
             }
             witness.watched.push(index);
         }
@@ -224,6 +225,37 @@ impl<'k> Trace<'k> {
             witness.conditions.extend(Cell::At(value).holds(&Linear::atom(self.loops[index].counter.as_ref()?.atom)));
         }
         can_hold(witness.conditions.clone()).then_some(witness)
+    }
+
+    /// Whether the writes go through a few fixed indices of a dimension, which shows that its size is a small one.
+    fn is_enumerated(&self, writes: &[(usize, &Touch<'k>)], dimension: usize) -> bool {
+        let fixed = |write: &Touch<'k>, end: &Linear| {
+            let counters = write.context.loops.iter().rev().filter_map(|&index| self.loops[index].counter.as_ref());
+            let ends = counters.fold([end.clone(), end.clone()], |[first, last], counter| {
+                [first.substitute(counter.atom, &counter.first), last.substitute(counter.atom, &counter.last)]
+            });
+            Some([ends[0].as_number()?, ends[1].as_number()?])
+        };
+        let mut indices = Vec::new();
+        for (_, write) in writes {
+            let ends = write.cells.get(dimension).map(Cell::ends).filter(|ends| !ends.is_empty());
+            let own = ends.and_then(|ends| ends.into_iter().map(|end| fixed(write, end)).collect::<Option<Vec<_>>>());
+            match own {
+                Some(own) => indices.extend(own.into_iter().flatten()),
+                // An update of what is there, as in a copy to the halo, says nothing of the size.
+                None if self.is_fed_by_itself(write, dimension) => {}
+                None => return false,
+            }
+        }
+        indices.iter().any(|index| *index != indices[0])
+    }
+
+    /// Whether the statement of `write` also reads the variable, at the same index of this dimension.
+    fn is_fed_by_itself(&self, write: &Touch<'k>, dimension: usize) -> bool {
+        let own = &self.by_root[write.root.0];
+        let statement = own[own.partition_point(|&index| self.touches[index].step < write.step)..].iter();
+        let mut touches = statement.map(|&index| &self.touches[index]).take_while(|other| other.step == write.step);
+        touches.any(|other| other.kind == Use::Read && other.cells.get(dimension) == write.cells.get(dimension))
     }
 
     fn may_reach(&self, write: &Touch<'k>, stands_before: bool, read: &Touch<'k>, witness: &Witness<'_, 'k>) -> bool {

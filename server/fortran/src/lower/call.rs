@@ -7,6 +7,7 @@ use super::designator::Value;
 use super::target::{Mismatch, Target};
 use super::{CallSite, Dispatch, Lowering, node, unknown};
 use crate::syntax::{Argument, Attributes, Expr, ExprKind, Ident, ScopeKind};
+use crate::unit::Symbol;
 use crate::{Entity, ScopeRef, Type, intrinsics};
 
 struct Call<'a, 'p> {
@@ -17,6 +18,10 @@ struct Call<'a, 'p> {
     span: Span,
     /// A module that was not found may hold another procedure of that name.
     is_doubtful: bool,
+}
+
+fn dummy_at(signature: ScopeRef<'_>, position: usize) -> Option<&Symbol> {
+    signature.get().symbols.get(&signature.header.dummies.get(position)?.name)
 }
 
 impl<'p> Lowering<'p> {
@@ -64,6 +69,8 @@ impl<'p> Lowering<'p> {
         {
             self.missing_module(module, name.span);
         }
+        self.result.has_unknown_names |=
+            matches!(entity, Entity::Doubtful { .. } | Entity::Undeclared) && targets[0].bodies.is_empty();
         let is_explained = matches!(entity, Entity::Foreign { .. } | Entity::Doubtful { module: Some(_) });
         let call = Call { name, arguments, object: None, list: list.flatten(), span, is_doubtful: is_explained };
         let value = self.invoke(call, targets);
@@ -183,8 +190,12 @@ impl<'p> Lowering<'p> {
             self.gap(GapKind::Callee, &call.name.name, call.name.span);
         }
         let position = |index: usize| positions.as_ref().map(|positions| positions[index]);
-        let constants =
-            (0..values.len()).filter(|&index| !self.is_definable(&values[index])).filter_map(position).collect();
+        let is_constant = |&(index, position): &(usize, usize)| {
+            let dummy = signature.and_then(|signature| dummy_at(signature, position));
+            !self.is_definable(&values[index], dummy.is_some_and(|dummy| dummy.has(Attributes::POINTER)))
+        };
+        let placed = (0..values.len()).filter_map(|index| Some((index, position(index)?)));
+        let constants = placed.filter(is_constant).map(|(_, position)| position).collect();
         self.result.calls.push(CallSite {
             statement: self.statement,
             name: call.name.name.clone(),
@@ -225,13 +236,16 @@ impl<'p> Lowering<'p> {
         Value::of(node(ir::ExprKind::Invoke(Box::new(invocation)), call.span), result.unwrap_or_default())
     }
 
-    fn is_definable(&self, value: &Value<'p>) -> bool {
+    /// `intent(in)` protects where a pointer points, which a dummy that `is_pointer` can change, but not what is there.
+    fn is_definable(&self, value: &Value<'p>, is_pointer: bool) -> bool {
         let is_vector = |index: &ir::Expr| matches!(&index.kind, ir::ExprKind::Unknown(own) if own.name.is_empty() && own.operands.len() == 1);
         value.access().is_some_and(|access| {
             let (own, kernel) = (&self.result.kernel[access.var], &self.result.kernel);
+            // A component of a type that was not found only may be a pointer.
+            let is_target = own.declared.is_indirect && value.own.category.is_some() && !is_pointer;
             let is_input =
                 matches!(kernel[own.declared.whole.unwrap_or(access.var)].declared.intent, Some((Intent::In, _)))
-                    && !own.declared.is_indirect;
+                    && !is_target;
             !is_input
                 && own.role != ir::Role::Carrier
                 && !self.counters.contains(&access.var)
@@ -259,9 +273,7 @@ impl<'p> Lowering<'p> {
     }
 
     fn argument(&mut self, value: Value<'p>, dummy: Option<(ScopeRef<'p>, usize)>) -> ir::Argument {
-        let symbol = dummy.and_then(|(signature, position)| {
-            signature.get().symbols.get(&signature.header.dummies.get(position)?.name)
-        });
+        let symbol = dummy.and_then(|(signature, position)| dummy_at(signature, position));
         let has = |attributes| symbol.is_some_and(|symbol| symbol.has(attributes));
         let intent = if has(Attributes::VALUE) {
             Some(Intent::In)

@@ -78,7 +78,10 @@ impl<'p> Lowering<'p> {
 
     fn resolve(&mut self, ident: &Ident) -> Value<'p> {
         let (name, span) = (&ident.name, ident.span);
-        let (key, role) = match self.lookup(name) {
+        let entity = self.lookup(name);
+        self.result.has_unknown_names |=
+            matches!(entity, Entity::Doubtful { .. } | Entity::Undeclared) && !name.starts_with("__");
+        let (key, role) = match entity {
             Entity::Symbol(owner, symbol) if symbol.has(Attributes::PARAMETER) => {
                 let constant = self.scope.constant(&Expr { kind: ExprKind::Name(name.clone()), span });
                 let literal = constant.map(|constant| node(ir::ExprKind::Literal(constant), span));

@@ -11,7 +11,7 @@ mod target;
 mod variables;
 
 use haloscope_ir::allowance::{Exceeded, checkpoint};
-use haloscope_ir::rules::SYNTAX_ERROR;
+use haloscope_ir::rules::{INVALID_CONSTRUCT, SYNTAX_ERROR};
 use haloscope_ir::{self as ir, Diagnostic, Gap, GapKind, Kernel, Name, RoutineId, Span, VarId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -31,6 +31,8 @@ pub struct Lowered {
     pub mentions: Vec<(Span, VarId)>,
     /// NumPy's name for the type of each variable.
     pub type_names: Vec<Option<&'static str>>,
+    /// It uses a name for which neither a declaration nor a definition was found.
+    has_unknown_names: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -99,6 +101,19 @@ pub(crate) fn routine(routine: ScopeRef<'_>) -> Lowered {
     lowering.declare_locals(routine);
     lowering.body();
     lowering.note_other_uses();
+    if lowering.may_use_missing_macros() {
+        // One can stand for several subscripts or arguments.
+        for misfit in std::mem::take(&mut lowering.result.diagnostics) {
+            match *misfit.rule == INVALID_CONSTRUCT {
+                true => lowering.gap(
+                    GapKind::Statement,
+                    "it may use a macro of an include file that was not found",
+                    misfit.span,
+                ),
+                false => lowering.result.diagnostics.push(misfit),
+            }
+        }
+    }
     lowering.result.kernel.body = lowering.block;
     lowering.result
 }
@@ -130,7 +145,7 @@ fn start(routine: ScopeRef<'_>) -> Lowering<'_> {
         routine,
         scope: routine,
         statement: header.span,
-        result: Lowered { kernel, diagnostics, calls, escapes, mentions, type_names },
+        result: Lowered { kernel, diagnostics, calls, escapes, mentions, type_names, has_unknown_names: false },
         block,
         entities,
         by_key,

@@ -2,10 +2,24 @@
 
 use haloscope_ir::{self as ir, Declaration, GapKind, Name, Role, Span, Var, VarId};
 
-use super::{Lowering, integer};
-use crate::syntax::{Attributes, Category, Expr, Ident, ScopeKind};
+use super::{Lowering, integer, unknown};
+use crate::syntax::{Attributes, Category, Expr, ExprKind, Ident, ScopeKind};
 use crate::unit::Symbol;
 use crate::{Entity, ScopeRef, Type, intrinsics};
+
+/// Whether a dimension with one bound has a name that may be a macro for both, as `0:n` is.
+fn may_be_a_range(scope: ScopeRef<'_>, dimension: &Expr) -> bool {
+    let mut has_unknown_name = false;
+    if !matches!(dimension.kind, ExprKind::Section(_)) && scope.unit.provenance.may_lack_macros() {
+        dimension.walk(&mut |part| {
+            has_unknown_name |= part.name().is_some_and(|name| {
+                matches!(scope.lookup(name), Entity::Doubtful { .. } | Entity::Undeclared)
+                    && !scope.means_intrinsic(name)
+            });
+        });
+    }
+    has_unknown_name
+}
 
 impl<'p> Lowering<'p> {
     pub(super) fn var(&mut self, id: VarId) -> &mut Var {
@@ -106,6 +120,10 @@ impl<'p> Lowering<'p> {
         let is_deferred = symbol.has(Attributes::ALLOCATABLE | Attributes::POINTER);
         let dimensions = symbol.shape.iter().flatten().map(|dimension| match dimension.as_bounds() {
             _ if is_deferred => [None, None],
+            _ if may_be_a_range(self.scope, dimension) => {
+                let text = self.expression(dimension).expr;
+                [Some(unknown("", vec![text.clone()], dimension.span)), Some(text)]
+            }
             [lower, upper] => [
                 Some(lower.map_or(integer(1, dimension.span), |lower| self.expression(lower).expr)),
                 upper.map(|upper| self.expression(upper).expr),
@@ -119,7 +137,8 @@ impl<'p> Lowering<'p> {
         let is_deferred = symbol.has(Attributes::ALLOCATABLE | Attributes::POINTER);
         let bounds = |dimension: &Expr| {
             let [lower, upper] = dimension.as_bounds();
-            [lower.map_or(Some(1), |lower| owner.integer(lower)), upper.and_then(|upper| owner.integer(upper))]
+            let first = (!may_be_a_range(owner, dimension)).then_some(1);
+            [lower.map_or(first, |lower| owner.integer(lower)), upper.and_then(|upper| owner.integer(upper))]
         };
         symbol
             .shape
@@ -200,6 +219,10 @@ impl<'p> Lowering<'p> {
         }
     }
 
+    pub(super) fn may_use_missing_macros(&self) -> bool {
+        self.result.has_unknown_names && self.routine.unit.provenance.may_lack_macros()
+    }
+
     /// The uses that no statement of this routine shows.
     pub(super) fn note_other_uses(&mut self) {
         let routine = self.routine;
@@ -219,10 +242,12 @@ impl<'p> Lowering<'p> {
                 self.var(var).declared.has_hidden_uses = true;
             }
         }
-        let mut is_blind = routine.has_hidden_include;
+        let mut is_blind = routine.has_hidden_include || self.may_use_missing_macros();
         for child in inner {
             let kernel = &routine.program.lowered(child.id()).kernel;
             is_blind |= child.has_hidden_include || kernel.has_unread_source();
+            is_blind |=
+                routine.program.lowered(child.id()).has_unknown_names && routine.unit.provenance.may_lack_macros();
             for seen in kernel.vars.iter().filter(|var| var.declared.is_captured) {
                 if let Some(&var) = self.by_key.get(&seen.declared.key) {
                     let declared = &mut self.var(var).declared;

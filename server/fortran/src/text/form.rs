@@ -160,5 +160,7 @@ fn has_code_past_margin(line: &str, code: &Range<usize>) -> bool {
     let tail = line[code.end..].split('!').next().unwrap_or_default().trim_end().trim_end_matches('&').trim_end();
     let is_sequence_number =
         tail.len() <= CARD_COLUMNS - FIXED_COLUMNS && !tail.contains(['(', ')', ',', '=', '+', '*', '/', '\'', '"']);
-    !is_sequence_number && super::scanner::mask(&line[code.clone()], &mut None).len() == code.len()
+    !is_sequence_number
+        && !tail.starts_with('&')
+        && super::scanner::mask(&line[code.clone()], &mut None).len() == code.len()
 }

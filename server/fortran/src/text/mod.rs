@@ -110,6 +110,13 @@ pub struct Provenance {
     pub is_preprocessed: bool,
 }
 
+impl Provenance {
+    /// An include file was not found, which may define macros that stand for any text.
+    pub(crate) fn may_lack_macros(&self) -> bool {
+        self.is_preprocessed && self.includes.iter().any(|include| include.file.is_none() && !include.only_declares())
+    }
+}
+
 pub(crate) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
 }

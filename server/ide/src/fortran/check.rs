@@ -87,9 +87,10 @@ impl Analysis {
             let span = scope.unit.inclusions(fault.span).last().unwrap_or(fault.span);
             match fault.kind {
                 FaultKind::Malformed => SYNTAX_ERROR.at(span, fault.message.as_str()),
-                FaultKind::MissingInclude => {
-                    NOT_ANALYZED.at(span, format!("the include file `{}` was not found", fault.message))
-                }
+                FaultKind::MissingInclude => NOT_ANALYZED.at(
+                    span,
+                    format!("the include file `{}` was not found, or several are equally near", fault.message),
+                ),
                 FaultKind::NotUnderstood | FaultKind::Limit => {
                     NOT_ANALYZED.at(span, format!("what this declares is not known: {}", fault.message))
                 }

@@ -99,3 +99,28 @@ fn an_argument_stays_where_a_call_cannot_be_edited() {
     assert!(with("call apply(k)").contains("passed as an argument"));
     assert!(with("call k(next())").contains("calls a function"));
 }
+
+#[test]
+fn a_pointer_is_no_output_where_a_caller_passes_one_of_its_inputs() {
+    let source = |dummy: &str, actual: &str| {
+        format!(
+            "module m\nuse absent\ntype t\nreal, pointer :: p(:)\nend type\ncontains
+subroutine fill(x)\nreal{dummy} :: x(:)\nx(1) = 0\nend
+subroutine top(g, q, other)\ntype(t), intent(in) :: g\nreal, pointer, intent(in) :: q(:)
+type(foreign), intent(in) :: other\ncall fill({actual})\nend\nend"
+        )
+    };
+    for (dummy, actual) in [(", pointer", "g%p"), (", pointer", "q"), ("", "other%p")] {
+        assert!(fixed(&source(dummy, actual), "missing-intent", "x").unwrap_err().contains("cannot be written"));
+    }
+    assert!(fixed(&source("", "g%p"), "missing-intent", "x").unwrap()[0].contains("real, intent(inout) :: x(:)"));
+}
+
+#[test]
+fn two_assignments_on_one_line_are_deleted_together() {
+    let source = |line: &str| format!("subroutine k(x)\nreal, intent(out) :: x\n{line}x = 0\nend\n");
+    for (line, rest) in [("  d(1) = 1 ; d(2) = 2; d = 3\n", ""), ("x = 1; d(1) = 1; d(2) = 2\n", "x = 1\n")] {
+        let before = source(&format!("integer :: d(2)\n{line}"));
+        assert_eq!(fixed(&before, "unused-temporary", "d").unwrap(), [source(rest)]);
+    }
+}

@@ -132,3 +132,40 @@ fn the_mark_of_a_missing_include_ends_with_its_line() {
     let place = &findings[0].place;
     assert_eq!([place.line, place.column, place.end_line, place.end_column], [2, 1, 2, 18]);
 }
+
+#[test]
+fn an_unknown_name_may_be_any_macro_of_an_include_file_that_was_not_found() {
+    let routines = "subroutine bounds(n, x, y)
+integer, intent(in) :: n
+real, intent(inout) :: x(LEVELS(n)), y(COLUMNS)
+x(0) = y(0) + table(0)
+end
+subroutine hidden(x, stride)
+real, intent(inout) :: x(9)
+integer, intent(in) :: stride
+integer :: offset
+offset = 1
+x(AT) = 0
+end
+subroutine ranks(x)
+real, intent(inout) :: x(PLANE)
+x(1, 2) = 0
+end
+subroutine plain(x, spare)
+real, intent(inout) :: x(9), spare !: unused-parameter spare
+x(0) = x(1) !: out-of-bounds x
+end";
+    let (header, module) = ("#include \"absent.h\"", "implicit none\nreal :: table(COLUMNS)\ncontains");
+    for head in [format!("module m\n{header}"), format!("{header}\nmodule m")] {
+        let source = format!("{head}\n{module}\n{routines}\nend");
+        crate::fixture::check_rules(&source, |rule| rule != "not-analyzed");
+    }
+}
+
+#[test]
+fn what_follows_an_ampersand_in_column_73_is_no_code() {
+    let first = format!("{:72}&,  ! inputs", "      subroutine k(a,");
+    check(&format!(
+        "!- main.f\n{first}\n     & b)\n      real, intent(in) :: a\n      real, intent(out) :: b\n      b = a\n      end"
+    ));
+}

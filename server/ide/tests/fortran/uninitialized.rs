@@ -56,3 +56,11 @@ fn a_callee_reads_what_it_is_given() {
 fn a_read_under_the_mask_of_its_write() {
     check("where (a > 0) z = 1\n where (a > 0) b = z");
 }
+
+#[test]
+fn a_dimension_whose_indices_are_written_one_by_one_may_be_that_small() {
+    let read = "do j = 1, m\nz(1, j) = z(2, j)\nend do";
+    check_body("uninitialized-read", &format!("z(2:, 1) = 0\nif (flag) z(2:, 2) = 0\n{read}"));
+    check_body("uninitialized-read", &format!("do j = 1, 3\nz(:, j) = 0\nend do\n{read}"));
+    check_body("uninitialized-read", "z(:, 1) = 0\ndo j = 1, m\na(1, j) = z(2, j) !: uninitialized-read z\nend do");
+}

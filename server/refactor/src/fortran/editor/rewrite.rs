@@ -23,6 +23,7 @@ impl Draft {
         self.replacements = Vec::from_iter(IndexSet::<_>::from_iter(self.replacements));
         self.insertions = Vec::from_iter(IndexSet::<_>::from_iter(self.insertions));
         self.replacements.sort_by_key(|(range, _)| (range.start, range.end));
+        self.join_deletions();
         self.insertions.sort_by_key(|insertion| (insertion.offset, insertion.order));
         let replaced = self.replacements.iter().map(|(range, _)| range.start);
         let offsets = replaced.chain(self.insertions.iter().map(|insertion| insertion.offset));
@@ -47,6 +48,23 @@ impl Draft {
             .filter(|edit| self.file.text[edit.range.clone()] != edit.replacement)
             .collect();
         Ok(FileEdit { file: self.file, edits })
+    }
+
+    /// Those of the last two statements of a line both take the `;` between them.
+    fn join_deletions(&mut self) {
+        let mut joined: Vec<(Range<usize>, String)> = Vec::new();
+        for (mut range, text) in std::mem::take(&mut self.replacements) {
+            let shares_mark = |(last, last_text): &(Range<usize>, String), range: &Range<usize>| {
+                let shared = self.file.text.get(range.start..last.end).filter(|_| range.end > last.end);
+                text.is_empty() && last_text.is_empty() && shared.is_some_and(|shared| shared.trim() == ";")
+            };
+            while let Some((last, _)) = joined.pop_if(|last| shares_mark(last, &range)) {
+                let before = self.file.text[..last.start].trim_end_matches([' ', ';']).len();
+                range.start = before.max(self.code(last.start).start);
+            }
+            joined.push((range, text));
+        }
+        self.replacements = joined;
     }
 
     fn insertions_at(&self, offsets: RangeInclusive<usize>) -> &[Insertion] {
