@@ -94,7 +94,12 @@ fn a_folder_that_cannot_be_read_costs_only_itself_and_the_edits_of_signatures() 
         fs::set_permissions(project.path(name), fs::Permissions::from_mode(mode)).unwrap()
     });
     set_mode("", 0o755);
-    set_mode("private", 0);
+    project.write(".closed/caller.F90", "");
+    ["private", ".closed"].into_iter().for_each(|name| set_mode(name, 0));
+    project.write(".gitignore", "ignored");
+    for (link, target) in [("door", ".closed"), ("window", "private/data"), ("ignored", "private")] {
+        std::os::unix::fs::symlink(target, project.path(link)).unwrap();
+    }
     let run = |arguments: &str| {
         let mut command = Command::new(&binary);
         if fs::read_dir(project.path("private")).is_ok() {
@@ -103,13 +108,14 @@ fn a_folder_that_cannot_be_read_costs_only_itself_and_the_edits_of_signatures() 
         Done::of(command.args(arguments.split(' ')).current_dir(project.path("")))
     };
     let (checked, fixed) = (run("check"), run("check --diff"));
-    project.write("haloscope.toml", "exclude = ['private', 'out']");
+    project.write("haloscope.toml", "exclude = ['private/', 'door', 'window/', 'out', '!kept.F90']");
     let excluded = run("check --diff");
-    set_mode("private", 0o755);
+    ["private", ".closed"].into_iter().for_each(|name| set_mode(name, 0o755));
     assert!(checked.status == 2 && checked.stdout.contains("missing-intent"), "{}", checked.stdout);
-    assert!(checked.stderr.contains("cannot check private: Permission denied"), "{}", checked.stderr);
-    assert!(fixed.stdout.is_empty() && fixed.stderr.contains("private cannot be read"), "{}", fixed.stderr);
-    assert!(excluded.stdout.contains("intent(in)") && !excluded.stderr.contains("private"), "{}", excluded.stderr);
+    let complaint = |name| format!("error: cannot check {name}: Permission denied (os error 13)\n");
+    assert!(checked.stderr.starts_with(&["door", "private", "window"].map(complaint).concat()), "{}", checked.stderr);
+    assert!(fixed.stdout.is_empty() && fixed.stderr.contains("cannot be read; `exclude` it"), "{}", fixed.stderr);
+    assert!(excluded.stdout.contains("intent(in)") && !excluded.stderr.contains("cannot"), "{}", excluded.stderr);
 }
 
 #[test]

@@ -27,6 +27,7 @@ impl Host {
     /// Files or links may have come or gone.
     pub fn disk_changed(&self) {
         self.files.disk_changed();
+        self.units.forget_refusals();
     }
 
     /// Reads files from the disk, so that no analysis waits for that.

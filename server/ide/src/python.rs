@@ -13,7 +13,7 @@ use haloscope_python::{Module, gtscript};
 use haloscope_refactor::names_spelt_in;
 
 use crate::fix::FixKind;
-use crate::{Analysis, Finding, Fix};
+use crate::{Analysis, Finding, Fix, Highlight};
 
 impl Analysis {
     /// The parse of a Python file, also of one that holds no kernel.
@@ -82,4 +82,25 @@ pub(crate) fn name_at(function: &Function, offset: usize) -> Option<Range<usize>
         statement.targets().iter().chain(statement.values()).for_each(|expr| search(expr, offset, &mut found));
     });
     found
+}
+
+/// By the text alone, so also in branches that no build keeps. There are none if the function does not bind the name.
+pub(crate) fn spelt_highlights(text: &str, function: &Function, name: &str) -> Vec<Highlight> {
+    // The range of a name takes in the parentheses around it.
+    let at = |range: &Range<usize>, is_write| {
+        let start = range.start + text[range.clone()].find(name).unwrap_or(0);
+        Highlight { start, is_write, end: start + name.len() }
+    };
+    let declared = function.parameters.iter().filter(|own| own.name == name);
+    let mut found: Vec<_> = declared.map(|own| at(&own.name_range, None)).collect();
+    syntax::walk(&function.body, &mut |statement| {
+        let targets = || statement.targets().iter().flat_map(|target| target.elements());
+        for expr in statement.targets().iter().chain(statement.values()) {
+            expr.walk(&mut |part| {
+                let is_write = || targets().any(|target| target.range.start == part.range.start);
+                found.extend(part.name().filter(|own| *own == name).map(|_| at(&part.range, Some(is_write()))));
+            });
+        }
+    });
+    if found.iter().any(|own| own.is_write != Some(false)) { found } else { Vec::new() }
 }

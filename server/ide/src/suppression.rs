@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use haloscope_ir::{Diagnostic, Kernel, Span, declare_rule};
+use haloscope_ir::{Diagnostic, Kernel, Span, declare_rule, nearest_name};
 
 use haloscope_source::SourceFile;
 
@@ -49,7 +49,7 @@ impl<'a> Suppressions<'a> {
         for comment in comments {
             let rules = file.text[comment.clone()].split_once(MARKER).and_then(|(_, rest)| {
                 let list = rest.trim_start().strip_prefix("ignore")?.trim_start().strip_prefix('[')?;
-                Some(list.split_once(']')?.0.split(',').map(str::trim))
+                Some(list.split_once(']')?.0.split(',').map(str::trim).filter(|rule| !rule.is_empty()))
             });
             let (span, line) = (file.span(comment.clone()), file.line_of(comment.start));
             all.extend(rules.into_iter().flatten().map(|rule| Suppression { rule, span, line, is_used: false }));
@@ -96,9 +96,9 @@ impl<'a> Suppressions<'a> {
         self.all.iter().filter(move |own| !own.is_used && is_judged(own.rule, own.line)).map(Suppression::report)
     }
 
-    /// Those that name no rule, and so can silence nothing wherever they stand.
+    /// Those that nearly name a rule, wherever they stand. Other words may be prose about such comments.
     pub fn misspelt(&self) -> impl Iterator<Item = Diagnostic> {
-        self.unused(|rule, _| !is_rule(rule))
+        self.unused(|name, _| !is_rule(name) && nearest_name(name, RULES.map(|rule| rule.name)).is_some())
     }
 }
 

@@ -75,7 +75,7 @@ impl LanguageServer for Backend {
         *self.state.folders() = uris.iter().map(path_of).collect();
         let abilities = *self.abilities.get_or_init(|| Abilities::of(params.capabilities));
         if !abilities.pulls_diagnostics {
-            for lane in [Lane::Changed, Lane::Others] {
+            for lane in [Lane::Typing, Lane::Others] {
                 tokio::spawn(self.publisher.clone().run(lane, self.state.clone(), self.client.clone()));
             }
         }
@@ -121,8 +121,7 @@ impl LanguageServer for Backend {
         let Some(mut document) = self.state.documents.get_mut(&path) else { return };
         document.edit(&self.state.host, params.text_document.version, params.content_changes);
         drop(document);
-        self.state.text_changed();
-        self.refresh(Some(path));
+        self.text_changed(path);
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {

@@ -15,7 +15,7 @@ use crate::state::{State, locked};
 /// Each has a task of its own, so that typing never waits for another document.
 #[derive(Clone, Copy)]
 pub(crate) enum Lane {
-    Changed,
+    Typing,
     Others,
 }
 
@@ -23,19 +23,20 @@ pub(crate) enum Lane {
 pub(crate) struct Publisher {
     queues: [(Mutex<VecDeque<PathBuf>>, Notify); 2],
     analyses: AtomicU64,
-    /// What the client has for each document, with the number of the analysis that found it.
-    published: Mutex<HashMap<PathBuf, (u64, Published)>>,
+    /// What the client has for each document.
+    published: Mutex<HashMap<PathBuf, Published>>,
     /// Held from a change of `published` until the client has been told, which keeps the lanes' messages in order.
     turn: tokio::sync::Mutex<()>,
     /// What is wrong with each document's configuration.
     complaints: Mutex<HashMap<PathBuf, ConfigError>>,
 }
 
-#[derive(Clone, PartialEq)]
 struct Published {
+    /// The number of the analysis that found it.
+    analysis: u64,
     uri: Uri,
-    version: i32,
-    diagnostics: Vec<Diagnostic>,
+    /// With their version. `None` once the document has been opened again, as the client may have dropped them.
+    diagnostics: Option<(i32, Vec<Diagnostic>)>,
 }
 
 impl Publisher {
@@ -52,7 +53,7 @@ impl Publisher {
 
     /// A document that is opened again gets its diagnostics again, even if they are the same.
     pub fn forget(&self, path: &Path) {
-        locked(&self.published).remove(path);
+        locked(&self.published).get_mut(path).into_iter().for_each(|own| own.diagnostics = None);
     }
 
     pub async fn run(self: Arc<Self>, lane: Lane, state: Arc<State>, client: Client) {
@@ -83,14 +84,14 @@ impl Publisher {
     async fn publish(&self, path: PathBuf, state: &Arc<State>, client: &Client) {
         let Some(document) = state.documents.get(&path).map(|document| document.clone()) else {
             let _turn = self.turn.lock().await;
-            let closed = locked(&self.published).remove(&path);
-            if let Some((_, closed)) = closed {
+            let closed = (!state.documents.contains_key(&path)).then(|| locked(&self.published).remove(&path));
+            if let Some(closed) = closed.flatten() {
                 client.publish_diagnostics(closed.uri, Vec::new(), None).await;
             }
             return;
         };
         let (uri, version, file) = (document.uri.clone(), document.version, document.file.clone());
-        let number = self.analyses.fetch_add(1, Ordering::Relaxed);
+        let analysis = self.analyses.fetch_add(1, Ordering::Relaxed);
         let outcome = state.with_analysis(path.clone(), move |analyzed| {
             (document.diagnostics(analyzed), analyzed.config_error.clone())
         });
@@ -103,14 +104,15 @@ impl Publisher {
         };
         let _turn = self.turn.lock().await;
         let is_current = state.documents.get(&path).is_some_and(|now| Arc::ptr_eq(&now.file, &file));
-        if !is_current || locked(&self.published).get(&path).is_some_and(|(other, _)| *other > number) {
+        if !is_current || locked(&self.published).get(&path).is_some_and(|other| other.analysis > analysis) {
             return;
         }
-        let fresh = Published { uri, version, diagnostics };
-        let earlier = locked(&self.published).insert(path.clone(), (number, fresh.clone()));
+        let found = Some((version, diagnostics.clone()));
+        let fresh = Published { analysis, uri: uri.clone(), diagnostics: found.clone() };
+        let earlier = locked(&self.published).insert(path.clone(), fresh);
         self.complain(&path, complaint, client).await;
-        if earlier.is_none_or(|(_, earlier)| earlier != fresh) {
-            client.publish_diagnostics(fresh.uri, fresh.diagnostics, Some(version)).await;
+        if earlier.is_none_or(|earlier| earlier.diagnostics != found) {
+            client.publish_diagnostics(uri, diagnostics, Some(version)).await;
         }
     }
 }

@@ -17,19 +17,28 @@ const TYPING_PAUSE: Duration = Duration::from_millis(200);
 impl Backend {
     pub(crate) fn disk_changed(&self, document: Option<&Uri>) {
         self.state.disk_changed();
-        self.refresh(document.map(path_of));
+        let changed = document.map(path_of);
+        if !self.abilities().pulls_diagnostics {
+            let open = self.state.documents.iter().map(|open| open.key().clone());
+            self.publisher.request(Lane::Others, open.chain(changed.clone()));
+        }
+        self.refresh_others(changed);
+    }
+
+    pub(crate) fn text_changed(&self, document: PathBuf) {
+        self.state.text_changed();
+        if !self.abilities().pulls_diagnostics {
+            self.publisher.request(Lane::Typing, [document.clone()]);
+        }
+        self.refresh_others(Some(document));
     }
 
     /// A client that pulls asks again by itself about the document that changed, and must be told of the others.
-    pub(crate) fn refresh(&self, changed: Option<PathBuf>) {
-        let abilities = self.abilities();
-        let has_others = self.state.documents.iter().any(|open| Some(open.key()) != changed.as_ref());
-        if !abilities.pulls_diagnostics {
-            self.publisher.request(Lane::Changed, changed);
-        }
-        if !has_others {
+    fn refresh_others(&self, changed: Option<PathBuf>) {
+        if self.state.documents.iter().all(|open| Some(open.key()) == changed.as_ref()) {
             return;
         }
+        let abilities = self.abilities();
         let (client, state, publisher) = (self.client.clone(), self.state.clone(), self.publisher.clone());
         let (changes, own) = (self.changes.clone(), self.changes.fetch_add(1, Ordering::Relaxed) + 1);
         tokio::spawn(async move {

@@ -1,11 +1,12 @@
 //! The files under a folder.
 
 use std::collections::HashSet;
+use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use ignore::{DirEntry, Error, Walk, WalkBuilder};
+use ignore::{DirEntry, WalkBuilder};
 
 use crate::{Policy, canonical};
 
@@ -54,34 +55,46 @@ pub fn files_under(folder: &Path, policy: &Policy) -> Listing {
 }
 
 fn list(folder: &Path, policy: &Policy, most_entries: usize) -> Listing {
-    let (mut listing, mut linked, mut link) = (Listing::default(), Vec::new(), None::<PathBuf>);
-    let mut entries = walk(folder, policy);
+    let (mut files, mut linked, mut link) = (Vec::new(), Vec::new(), None::<PathBuf>);
+    let (mut entries, mut folders, mut was_denied) = (walk(folder, policy).build(), Vec::new(), false);
     for entry in entries.by_ref().take(most_entries) {
         match entry {
             Ok(entry) => {
                 link = link.filter(|link| entry.path().starts_with(link));
                 link = link.or_else(|| (entry.depth() > 0 && entry.path_is_symlink()).then(|| entry.path().into()));
-                let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
-                if link.is_some() { &mut linked } else { &mut listing.files }
-                    .extend(is_file.then(|| entry.into_path()));
+                match entry.file_type() {
+                    Some(kind) if kind.is_dir() => folders.push(entry.into_path()),
+                    Some(kind) if kind.is_file() => {
+                        if link.is_some() { &mut linked } else { &mut files }.push(entry.into_path())
+                    }
+                    _ => {}
+                }
             }
             // The others are dangling links and loops, which hold no source.
-            Err(error) => listing.unreadable.extend(denied(&error).map(Path::to_owned)),
+            Err(error) => was_denied |= error.io_error().is_some_and(|own| own.kind() == ErrorKind::PermissionDenied),
         }
     }
-    listing.files.append(&mut linked);
-    Listing { is_cut_short: entries.next().is_some(), ..listing }
+    files.append(&mut linked);
+    let mut unreadable: Vec<_> = folders.iter().filter(|_| was_denied).flat_map(|own| unreadable_at(own)).collect();
+    unreadable.retain(|own| !policy.excludes_folder(&canonical(folder).join(own.strip_prefix(folder).unwrap_or(own))));
+    Listing { files, unreadable, is_cut_short: entries.next().is_some() }
 }
 
-fn denied(error: &Error) -> Option<&Path> {
-    match error {
-        Error::WithDepth { err, .. } => denied(err),
-        Error::WithPath { path, err } if err.io_error()?.kind() == ErrorKind::PermissionDenied => Some(path),
-        _ => None,
+/// The folder itself, or its links. A walk is refused a link before it asks whether that is ignored, and does not name it.
+fn unreadable_at(folder: &Path) -> Vec<PathBuf> {
+    let is_denied = |path: &Path| fs::read_dir(path).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied);
+    let Ok(children) = fs::read_dir(folder) else { return vec![folder.to_owned()] };
+    let is_link = |child: &fs::DirEntry| child.file_type().is_ok_and(|kind| kind.is_symlink());
+    let denied: Vec<_> =
+        children.flatten().filter(is_link).map(|own| own.path()).filter(|own| is_denied(own)).collect();
+    if denied.is_empty() {
+        return denied;
     }
+    let wanted = walk(folder, &Policy::default()).follow_links(false).max_depth(Some(1)).build();
+    wanted.flatten().map(DirEntry::into_path).filter(|path| denied.contains(path)).collect()
 }
 
-fn walk(folder: &Path, policy: &Policy) -> Walk {
+fn walk(folder: &Path, policy: &Policy) -> WalkBuilder {
     let is_installed = |entry: &DirEntry| {
         matches!(entry.file_name().to_str(), Some("site-packages" | "dist-packages" | "node_modules" | "__pycache__"))
     };
@@ -102,11 +115,8 @@ fn walk(folder: &Path, policy: &Policy) -> Walk {
         let is_folder_link = entry.path_is_symlink() && is_folder(entry);
         !is_installed(entry) && !is_excluded && (!is_folder_link || leads_on())
     };
-    WalkBuilder::new(folder)
-        .follow_links(true)
-        .ignore(false)
-        .require_git(is_in_repository)
-        .sort_by_file_name(Ord::cmp)
-        .filter_entry(is_wanted)
-        .build()
+    let mut walk = WalkBuilder::new(folder);
+    walk.follow_links(true).ignore(false).require_git(is_in_repository).sort_by_file_name(Ord::cmp);
+    walk.filter_entry(is_wanted);
+    walk
 }

@@ -130,3 +130,14 @@ fn a_definition_that_moves_to_a_known_file_is_found_there() {
     editor.save("other.F90", KERNEL);
     assert_eq!(editor.codes(&driver), ["intent-mismatch"]);
 }
+
+#[test]
+fn a_document_that_is_closed_twice_in_a_row_loses_its_diagnostics() {
+    let mut editor = Editor::start(json!({}), &[]);
+    let document = editor.open("k.py");
+    assert_eq!(editor.codes(&document).len(), 2);
+    editor.client.notify("textDocument/didClose", json!({ "textDocument": { "uri": document } }));
+    editor.open("k.py");
+    editor.client.notify("textDocument/didClose", json!({ "textDocument": { "uri": document } }));
+    assert_eq!(editor.client.diagnostics(&document, None), [Value::Null; 0]);
+}

@@ -6,7 +6,7 @@ use haloscope_python::syntax::{self, StmtKind};
 use haloscope_source::words;
 
 use crate::markdown::code;
-use crate::python::name_at;
+use crate::python::{name_at, spelt_highlights};
 use crate::{Analysis, FieldReport, Highlight, Hover, InlayHint};
 
 impl Analysis {
@@ -60,13 +60,12 @@ impl Analysis {
             .iter()
             .filter(|own| program.routine[own.var].name == name)
             .map(|own| (own.span, Some(own.kind.writes())));
-        let declared = program.parameters.iter().filter(|own| own.name == name).map(|own| (own.span, None));
         let highlight = |(span, is_write): (haloscope_ir::Span, _)| {
             let text = self.file.text.get(span.range()).filter(|_| span.call.is_none() && span.file == self.file.id)?;
             let at = words::occurrences(text, name).next()?;
             Some(Highlight { start: span.range().start + at, is_write, end: span.range().start + at + name.len() })
         };
-        uses.chain(declared).filter_map(highlight).collect()
+        uses.filter_map(highlight).chain(spelt_highlights(&self.file.text, &program.function, name)).collect()
     }
 }
 

@@ -4,11 +4,11 @@ use std::ops::Range;
 use haloscope_analysis::Effects;
 use haloscope_ir::Span;
 use haloscope_python::gtscript::{self, Stencil};
-use haloscope_python::syntax::{self, Function, StmtKind};
+use haloscope_python::syntax::{self, StmtKind};
 use haloscope_source::SourceFile;
 use haloscope_source::words::{is_word_part, occurrences};
 
-use crate::python::name_at;
+use crate::python::{name_at, spelt_highlights};
 use crate::{Analysis, Highlight};
 
 impl Analysis {
@@ -66,19 +66,14 @@ impl Analysis {
                 end: span.range().start + name.len(),
             })
             .collect();
-        if kernel.vars.iter().any(|var| var.name == name) {
-            found.extend(
-                spelt_highlights(&stencil.function, name).into_iter().filter(|own| own.is_write == Some(false)),
-            );
-        }
+        found.extend(spelt_highlights(&self.file.text, &stencil.function, name));
         found
     }
 
     /// In a `@gtscript.function`, whose variables are its parameters and what it assigns.
     pub(crate) fn function_highlights(&self, offset: usize) -> Option<Vec<Highlight>> {
         let function = gtscript::function_at(self.project(), &self.python_module()?, offset)?;
-        let found = spelt_highlights(&function, &self.file.text[name_at(&function, offset)?]);
-        found.iter().any(|own| own.is_write != Some(false)).then_some(found)
+        Some(spelt_highlights(&self.file.text, &function, &self.file.text[name_at(&function, offset)?]))
     }
 
     /// Those that every build drops.
@@ -96,23 +91,6 @@ impl Analysis {
         };
         self.stencils().flat_map(everywhere).collect()
     }
-}
-
-/// By the text alone, so also in branches that no build keeps.
-fn spelt_highlights(function: &Function, name: &str) -> Vec<Highlight> {
-    let at = |start: usize, is_write| Highlight { start, is_write, end: start + name.len() };
-    let declared = function.parameters.iter().filter(|own| own.name == name);
-    let mut found: Vec<_> = declared.map(|own| at(own.name_range.start, None)).collect();
-    syntax::walk(&function.body, &mut |statement| {
-        let targets = || statement.targets().iter().flat_map(|target| target.elements());
-        for expr in statement.targets().iter().chain(statement.values()) {
-            expr.walk(&mut |part| {
-                let is_write = || targets().any(|target| target.range.start == part.range.start);
-                found.extend(part.name().filter(|own| *own == name).map(|_| at(part.range.start, Some(is_write()))));
-            });
-        }
-    });
-    found
 }
 
 /// As in `"name": 1` or `name = 1`.

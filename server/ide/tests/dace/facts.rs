@@ -101,5 +101,9 @@ fn a_transient_shows_its_type_where_that_is_known() {
         ["twice", "first"].map(|name| analysis.hover(analysis.file.text.rfind(name).unwrap()).unwrap().markdown)
     };
     assert_eq!(hovers(": Row"), ["`twice` · transient · `float32(N)`", "`first` · transient · `float32`"]);
+    let analysis = analyze(&program("twice = a + a\nb[:] = (twice)"));
+    let found = analysis.highlights(analysis.file.text.find("twice").unwrap());
+    let found: Vec<_> = found.iter().map(|own| (&analysis.file.text[own.start..own.end], own.is_write)).collect();
+    assert_eq!(found, [("twice", Some(true)), ("twice", Some(false))]);
     assert_eq!(hovers("")[0], "`twice` · transient · `?(N)`");
 }

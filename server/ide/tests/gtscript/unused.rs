@@ -146,7 +146,8 @@ def host(unused, interval):
 #[test]
 fn a_misspelt_rule_is_reported_outside_kernels_too() {
     check(
-        "x = 1  # haloscope: ignore[shape-mismatch]
+        "x = 1  # haloscope: ignore[shape-mismatch,]
+# Write `haloscope: ignore[rule, ...]` to silence one.
 y = 2  # haloscope: ignore[shape-mismach]
      # ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ unused-suppression",
     );
