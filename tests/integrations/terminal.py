@@ -18,7 +18,9 @@ def drawn_until(word: bytes, command: list[Path | str], folder: Path) -> bytes:
     """What a program writes to its terminal, until it has written `word` or there is no hope that it will."""
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 160))
-    program = subprocess.Popen(command, cwd=folder, stdin=terminal, stdout=terminal, stderr=terminal, start_new_session=True)
+    program = subprocess.Popen(
+        command, cwd=folder, stdin=terminal, stdout=terminal, stderr=terminal, start_new_session=True
+    )
     drawn, deadline = b"", time.monotonic() + PATIENCE_S
     while word not in drawn and time.monotonic() < deadline and program.poll() is None:
         if select.select([screen], [], [], 0.1)[0]:
