@@ -89,6 +89,8 @@ fn mask(text: &str) -> Result<Vec<u8>, Refusal> {
             b'(' => opened.push(None),
             b'[' => opened.push(Some(at + 1)),
             b')' | b']' => _ = opened.pop(),
+            // The lines are joined already. The grammar would take it anywhere, as one more child of a node.
+            b'&' => return Err(Refusal::Malformed),
             b':' if next == b':' => {
                 if let Some(Some(start)) = opened.last() {
                     masked[*start..at + 2].fill(b' ');

@@ -65,6 +65,7 @@ fn a_broken_routine_loses_only_its_own_findings() {
         "end do !: syntax-error",
         "x = 'a !: syntax-error",
         "x = 1 2 !: syntax-error",
+        "x = 1 + & 2 !: syntax-error",
     ] {
         check(&format!(
             "module m\n contains\n subroutine a(x, y)\n {broken}\n end subroutine\n subroutine b(z)\n real, value :: z !: unused-parameter z\n end subroutine\n end module"

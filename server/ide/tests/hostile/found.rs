@@ -12,3 +12,10 @@ fn a_broken_line_may_start_with_a_wide_character() {
         assert!(survives("k.py", &format!("{head}        {rest}\n")));
     }
 }
+
+#[test]
+fn an_ampersand_may_stray_into_a_section() {
+    for section in ["1:& 1:1", "1:&& 1", "&&&:1"] {
+        assert!(survives("k.f90", &format!("subroutine k(a)\n real a(9)\n print *, a({section})\nend\n")));
+    }
+}
