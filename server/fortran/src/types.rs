@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use haloscope_ir::{DType, Name};
 
 use crate::constant::Evaluator;
-use crate::syntax::{Attributes, Category, TypeSpec};
+use crate::syntax::{Attributes, Category, Expr, TypeSpec};
 use crate::unit::Symbol;
 use crate::{Entity, ScopeRef, intrinsics};
 
@@ -99,6 +99,12 @@ impl<'p> ScopeRef<'p> {
         let definition = spec.name.as_ref().and_then(|name| self.lookup_type(&name.name));
         let kind = (spec.category != Category::Derived).then(|| Evaluator::new().kind(self, spec)).flatten();
         Type { definition, is_polymorphic: spec.is_polymorphic, ..Type::scalar(spec.category, kind) }
+    }
+
+    /// Whether `expr` has a name, other than an intrinsic function's, that stands for such an entity.
+    pub fn names_any(self, expr: &Expr, is_such: fn(&Entity<'_>) -> bool) -> bool {
+        expr.name().is_some_and(|name| is_such(&self.lookup(name)) && !self.means_intrinsic(name))
+            || expr.children().into_iter().any(|child| self.names_any(child, is_such))
     }
 
     /// Whether `name`, before an argument list, is the intrinsic function of that name.

@@ -186,3 +186,12 @@ fn a_callee_that_reshapes_the_rows_ends_the_sharing_of_a_slot() {
  p(i) = 2*z(i, 1)\nend subroutine\nsubroutine s(n, i, q)\n real(8) q(n/2, 2)\n!$acc routine seq\n if (i <= n/2) q(i, 2) = 0\nend subroutine\n";
     assert_eq!(Program::with(kernels, body).transform(&["-fopenacc"])["slot"], "iteration");
 }
+
+#[test]
+fn a_size_from_a_missing_module_is_not_called_a_constant() {
+    let kernel =
+        "subroutine k(n, m, p)\n use elsewhere, only: nz\n real(8) p(n, m), y(nz), z(max(3, 4))\nend subroutine\n";
+    let report = Program::with(kernel, LOOP).project.json("stack src --driver driver", 0);
+    assert!(reason(&report, "y").contains("declaration was not found"), "{report}");
+    assert_eq!(reason(&report, "z"), "its size is a constant");
+}

@@ -9,16 +9,9 @@ use crate::{Entity, ScopeRef, Type, intrinsics};
 
 /// Whether a dimension with one bound has a name that may be a macro for both, as `0:n` is.
 fn may_be_a_range(scope: ScopeRef<'_>, dimension: &Expr) -> bool {
-    let mut has_unknown_name = false;
-    if !matches!(dimension.kind, ExprKind::Section(_)) && scope.unit.provenance.may_lack_macros() {
-        dimension.walk(&mut |part| {
-            has_unknown_name |= part.name().is_some_and(|name| {
-                matches!(scope.lookup(name), Entity::Doubtful { .. } | Entity::Undeclared)
-                    && !scope.means_intrinsic(name)
-            });
-        });
-    }
-    has_unknown_name
+    !matches!(dimension.kind, ExprKind::Section(_))
+        && scope.unit.provenance.may_lack_macros()
+        && scope.names_any(dimension, |entity| matches!(entity, Entity::Doubtful { .. } | Entity::Undeclared))
 }
 
 impl<'p> Lowering<'p> {

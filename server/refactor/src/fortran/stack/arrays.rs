@@ -101,17 +101,22 @@ pub(super) fn why_array_stays(routine: ScopeRef<'_>, scope: ScopeRef<'_>, symbol
         return Some(reason);
     }
     let mut users = std::iter::once(routine).chain(routine.children().filter(|child| child.has_body()));
+    let dimensions = || symbol.shape.iter().flatten();
     Some(match own.category {
         _ if routine.result() == Some(name) => "it is the function's result",
         _ if symbol.value.is_some() => "it keeps its values between calls",
         Some(Category::Character) if symbol.length.as_ref().is_some_and(|length| scope.integer(length).is_none()) => {
             "its length is not a constant"
         }
-        _ if !symbol.shape.iter().flatten().any(|dimension| varies(scope, dimension)) => "its size is a constant",
+        _ if !dimensions().any(|dimension| varies(scope, dimension)) => {
+            match dimensions().any(|dimension| scope.names_any(dimension, is_unseen)) {
+                true => "its size has a name whose declaration was not found, and may be a constant",
+                false => "its size is a constant",
+            }
+        }
         _ if scope != routine => "it is declared in a `BLOCK`",
         _ if symbol.is_conditional => "only some configurations declare it",
         None => "its type is not known",
-
         Some(Category::Derived)
             if own.is_polymorphic || !own.definition.is_some_and(|definition| is_plain(definition, 0)) =>
         {
@@ -130,6 +135,10 @@ pub(super) fn why_array_stays(routine: ScopeRef<'_>, scope: ScopeRef<'_>, symbol
         }
         _ => return None,
     })
+}
+
+fn is_unseen(entity: &Entity<'_>) -> bool {
+    matches!(entity, Entity::Foreign { .. } | Entity::Doubtful { .. } | Entity::Undeclared)
 }
 
 /// Whether `expr` holds something that is known to be a variable.
