@@ -1,6 +1,6 @@
 // A window in Restricted Mode, and the ways in which the server is found.
 
-import { readdir, rm, symlink, writeFile } from "node:fs/promises";
+import { readdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "./support/fixtures";
 
@@ -25,14 +25,20 @@ test("an untrusted workspace is analyzed, but nothing runs until it is trusted",
   await code.page.getByRole("button", { name: "Close Modal Editor" }).click();
 });
 
-test("a program that is no server does not block the next start", async ({ code, codeServer }) => {
+test("a program that is no server gets one message, and does not block the next start", async ({
+  code,
+  codeServer,
+}) => {
   const program = join(codeServer.bin, "quits");
-  await writeFile(program, "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+  await writeFile(program, `#!/bin/sh\necho started >> "$0.log"\nexit 1\n`, { mode: 0o755 });
   await codeServer.writeSettings("Machine", { "haloscope.server.path": program });
+  await expect(code.notification("quits did not start as a language server")).toBeVisible();
   await expect(code.status).toHaveText(/stopped/);
 
   await codeServer.writeSettings("Machine", {});
   await expect(code.status).toHaveAttribute("aria-label", /Server: .*server\/haloscope/);
+  await expect(code.notification(/server/i)).toHaveCount(1);
+  expect(await readFile(`${program}.log`, "utf8")).toBe("started\n");
 });
 
 test("a missing server is reported with the remedy, and is then found on PATH", async ({ code, codeServer }) => {

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import {
-  LanguageClient,
+  type LanguageClient,
   MessageType,
   type Middleware,
   RevealOutputChannelOn,
@@ -10,6 +10,7 @@ import {
   State,
 } from "vscode-languageclient/node";
 import { messageOf, withoutLinks } from "../errors";
+import { Client } from "./client";
 import { locateServer, PATH_SETTING } from "./locate";
 import { SOURCES } from "./sources";
 
@@ -73,17 +74,13 @@ export class Connection {
   private async start(): Promise<void> {
     this.setStatus({ kind: "starting" });
     const program = await locateServer(this.extensionPath);
-    const client = new LanguageClient(
-      "haloscope",
-      { command: program, args: ["server"] },
-      {
-        documentSelector: SOURCES,
-        middleware: this.middleware,
-        outputChannel: this.log,
-        // A request that fails is only logged: "the request failed" tells the user nothing.
-        revealOutputChannelOn: RevealOutputChannelOn.Never,
-      },
-    );
+    const client = new Client(program, {
+      documentSelector: SOURCES,
+      middleware: this.middleware,
+      outputChannel: this.log,
+      // A request that fails is only logged: "the request failed" tells the user nothing.
+      revealOutputChannelOn: RevealOutputChannelOn.Never,
+    });
     this.current = client;
     client.onNotification(ShowMessageNotification.type, (message) => this.showMessage(message));
     // The client restarts a server that crashed by itself, so the status follows the client's.
