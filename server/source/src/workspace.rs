@@ -105,6 +105,11 @@ impl Workspace {
         self.kernel_defines.get(kernel).and_then(|own| own.get(name)).or(self.defines.get(name))
     }
 
+    /// The names under `kernels` in the configuration.
+    pub fn configured_kernels(&self) -> impl Iterator<Item = &str> {
+        self.kernel_defines.keys().map(String::as_str)
+    }
+
     /// Its key in the configuration.
     pub fn place_of_define(&self, sources: &Sources, kernel: &str, name: &str) -> Option<Span> {
         self.define(kernel, name)?;

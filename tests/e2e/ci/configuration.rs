@@ -67,6 +67,16 @@ fn a_kernels_externals_win_over_the_shared_ones_and_flags_over_both() {
 }
 
 #[test]
+fn a_check_of_the_whole_workspace_warns_of_settings_for_an_absent_kernel() {
+    let project = with_copies("[kernels.smoth.defines]\nn = 1\n[kernels.smooth.defines]\nn = 1", &["more/a.py"]);
+    let warnings = project.run("check").stderr;
+    let warning =
+        "haloscope.toml has settings for `smoth`, but no checked kernel has that name; did you mean `smooth`?";
+    assert!(warnings.contains(warning) && warnings.lines().count() == 1, "{warnings}");
+    assert_eq!(project.run("check more k.py").stderr, "");
+}
+
+#[test]
 fn a_mistake_is_an_error_that_says_what_was_meant() {
     for (configuration, advice) in [
         ("exlude = []", "did you mean `exclude`?"),

@@ -111,6 +111,8 @@ fn indexing_and_listing_show_progress_and_can_be_cancelled() {
         (&begin["value"]["title"], &begin["value"]["cancellable"]),
         (&json!("Indexing 203 files"), &json!(true))
     );
+    // What a cancelled indexing has not read is read when it is needed.
+    editor.client.notify("window/workDoneProgress/cancel", json!({ "token": begin["token"] }));
     assert_eq!(editor.wait_for("$/progress"), json!({ "token": begin["token"], "value": { "kind": "end" } }));
 
     let id = editor.client.begin("workspace/symbol", json!({ "query": "", "workDoneToken": "listing" }));
@@ -118,6 +120,7 @@ fn indexing_and_listing_show_progress_and_can_be_cancelled() {
     let response = editor.client.response(id);
     // It may have finished first.
     assert!(response["error"]["code"] == -32800 || each(&response["result"], "/name").len() == 203);
+    assert_eq!(each(&editor.client.request("workspace/symbol", json!({ "query": "" })), "/name").len(), 203);
     assert_eq!(each(&editor.client.request("workspace/symbol", json!({ "query": "DRV" })), "/name"), ["driver"]);
 }
 

@@ -1,7 +1,9 @@
+use std::collections::{BTreeSet, HashSet};
 use std::io::Read;
+use std::path::PathBuf;
 
 use haloscope_ide::{Finding, Severity, Snapshot, canonical, decode};
-use haloscope_ir::counted;
+use haloscope_ir::{counted, did_you_mean};
 use serde::{Serialize, Serializer};
 
 use super::explain::find_rule;
@@ -52,15 +54,17 @@ pub fn check(args: &CheckArgs) -> Outcome {
     }
     let (files, status) = targets::analyze(&targets, snapshot, None, |analysis| {
         let findings = analysis.findings();
-        let complete = analysis.kernels().filter(|&(_, is_complete)| is_complete).count();
-        (findings, analysis.kernels().count(), complete)
+        (findings, analysis.kernels().map(|(name, is_complete)| (name.to_owned(), is_complete)).collect::<Vec<_>>())
     })?;
-    for (findings, kernels, complete) in files {
+    let mut names = BTreeSet::new();
+    for (findings, kernels) in files {
         report.diagnostics.extend(findings.into_iter().filter(is_wanted));
         report.summary.files += 1;
-        report.summary.kernels += kernels;
-        report.summary.complete += complete;
+        report.summary.kernels += kernels.len();
+        report.summary.complete += kernels.iter().filter(|&&(_, is_complete)| is_complete).count();
+        names.extend(kernels.into_iter().map(|(name, _)| name));
     }
+    warn_of_absent_kernels(named, &targets, &names);
     if let Some(path) = &args.write_baseline {
         if status != Status::Success {
             return Err(format!("{} was not written, as it would be incomplete", path.display()));
@@ -78,6 +82,22 @@ pub fn check(args: &CheckArgs) -> Outcome {
     };
     let fails = report.diagnostics.iter().any(|finding| finding.severity >= threshold);
     Ok(if status == Status::Success && fails { Status::Failure } else { status })
+}
+
+/// Only a check of a configuration's whole folder can tell that a kernel it names is not there.
+fn warn_of_absent_kernels(named: &[PathBuf], targets: &[Target], found: &BTreeSet<String>) {
+    let mut unjudged: HashSet<_> = named.iter().map(|path| canonical(path)).collect();
+    for Target { workspace, .. } in targets {
+        let configuration = &workspace.policy.path;
+        if configuration.parent().is_some_and(|folder| unjudged.remove(folder)) {
+            for name in workspace.configured_kernels().filter(|&name| !found.contains(name)) {
+                let (file, advice) = (configuration.display(), did_you_mean(name, found.iter().map(String::as_str)));
+                output::warning(&format!(
+                    "{file} has settings for `{name}`, but no checked kernel has that name{advice}"
+                ));
+            }
+        }
+    }
 }
 
 /// The bytes of standard input, if that is what is checked.
