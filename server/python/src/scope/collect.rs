@@ -76,10 +76,13 @@ impl Collector {
         }
         // A dictionary that holds another goes stale when that one changes.
         let all = &self.scopes[id].bindings;
+        let last_change = |bindings: &[Binding]| {
+            bindings.iter().filter(|binding| binding.source.is_in_place()).map(|binding| binding.range.start).max()
+        };
+        let last_changes: FxHashMap<_, _> =
+            all.iter().filter_map(|(name, bindings)| Some((name, last_change(bindings)?))).collect();
         let changes_after = |part: &ExprRef, at: usize| {
-            checkpoint();
-            let mut bindings = part.name().and_then(|name| all.get(name)).into_iter().flatten().rev();
-            bindings.any(|binding| binding.source.is_in_place() && binding.range.start > at)
+            part.name().and_then(|name| last_changes.get(name)).is_some_and(|&last| last > at)
         };
         let holds_changing = |binding: &Binding| match &binding.source {
             Source::Value { value, .. } if let ExprKind::Dict(entries) = &value.kind => {

@@ -1,14 +1,17 @@
 //! The walk that makes a trace.
 
+mod components;
 mod flow;
 mod written;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{self as ir, Access, BinaryOp, Expr, ExprKind, Kernel, Span, Stmt, StmtKind, VarId};
 use rustc_hash::FxHashMap;
 
+use self::components::Components;
 use self::flow::Flow;
 use self::written::Written;
 use super::definitions::Definitions;
@@ -26,7 +29,7 @@ pub(super) struct Walk<'k, 'c> {
     pub context: Rc<Context>,
     /// Each change of a variable, with the value and the memory that it had.
     log: Vec<(VarId, Linear, Linear)>,
-    parts: Vec<Vec<VarId>>,
+    components: Components<'k>,
     /// By the address of a body.
     written: FxHashMap<*const Stmt, Rc<[Written]>>,
     statement: Span,
@@ -36,8 +39,6 @@ pub(super) struct Walk<'k, 'c> {
 
 pub(super) fn trace<'k>(kernel: &'k Kernel, callees: Callees<'_>) -> Trace<'k> {
     let count = kernel.vars.len();
-    let mut parts = vec![Vec::new(); count];
-    kernel.var_ids().for_each(|var| kernel[var].declared.whole.into_iter().for_each(|whole| parts[whole.0].push(var)));
     let trace = Trace {
         kernel,
         touches: Vec::new(),
@@ -59,7 +60,7 @@ pub(super) fn trace<'k>(kernel: &'k Kernel, callees: Callees<'_>) -> Trace<'k> {
         definitions,
         context,
         log: Vec::new(),
-        parts,
+        components: Components::of(kernel),
         written: FxHashMap::default(),
         statement: kernel.name_span,
         step: 0,
@@ -343,14 +344,13 @@ impl<'k> Walk<'k, '_> {
     /// Gives a new value to `var`, to what it is a component of, and to its components, or only to those in `parts`.
     fn change(&mut self, var: VarId, may_move: bool, parts: Option<&[ir::Name]>) {
         let (kernel, root) = (self.trace.kernel, self.root(var));
-        let overlaps = |own: &str, written: &str| ir::key_holds(written, own) || ir::key_holds(own, written);
-        let key = kernel[var].declared.key.as_str();
-        let written: Option<Vec<_>> = parts.map(|parts| parts.iter().map(|part| [key, part].concat()).collect());
-        let is_hit = |&other: &VarId| {
-            let own = kernel[other].declared.key.as_str();
-            written.as_ref().map_or_else(|| overlaps(own, key), |parts| parts.iter().any(|part| overlaps(own, part)))
-        };
-        let hit: Vec<_> = self.parts[root.0].iter().copied().filter(is_hit).collect();
+        let (key, mut hit) = (kernel[var].declared.key.as_str(), BTreeSet::new());
+        match parts {
+            Some(parts) => {
+                parts.iter().for_each(|part| self.components.add_overlapping(root, &[key, part].concat(), &mut hit))
+            }
+            None => self.components.add_overlapping(root, key, &mut hit),
+        }
         for other in hit.into_iter().chain([root]) {
             self.renew(
                 other,
