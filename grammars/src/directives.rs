@@ -18,7 +18,7 @@ thread_local! {
 
 /// Parses directives whose continuation lines have been joined. `None` if they are malformed.
 pub fn parse(text: &str) -> Option<Tree> {
-    PARSER.with_borrow_mut(|parser| parser.parse(text, None)).filter(|tree| !tree.root_node().has_error())
+    PARSER.with_borrow_mut(|parser| crate::parse_valid(parser, text.as_bytes()))
 }
 
 #[cfg(test)]

@@ -1,10 +1,12 @@
 //! Parses the expressions of one Fortran statement, so that an error costs that statement alone.
 
 use std::cell::RefCell;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Node, Parser, Tree};
+
+use crate::parse_valid;
 
 /// The grammar takes an argument list only in a statement, and a statement only in a program.
 const BEFORE: &str = "call q(";
@@ -31,13 +33,9 @@ impl List {
     /// `text` is in lower case, on one line and without comments.
     pub fn parse(text: &str) -> Result<List, Refusal> {
         let masked = mask(text)?;
-        let list = List(PARSER.with_borrow_mut(|parser| parse_until_error(parser, &masked)).ok_or(Refusal::Malformed)?);
+        let list = List(PARSER.with_borrow_mut(|parser| parse_valid(parser, &masked)).ok_or(Refusal::Malformed)?);
         let is_whole = |node: Node<'_>| node.end_byte() == BEFORE.len() + text.len() + 1;
-        if list.0.root_node().has_error() || !list.node().is_some_and(is_whole) {
-            Err(Refusal::Malformed)
-        } else {
-            Ok(list)
-        }
+        if list.node().is_some_and(is_whole) { Ok(list) } else { Err(Refusal::Malformed) }
     }
 
     /// The `argument_list`.
@@ -50,16 +48,6 @@ impl List {
     pub fn range(node: Node<'_>) -> Range<usize> {
         node.start_byte().saturating_sub(BEFORE.len())..node.end_byte().saturating_sub(BEFORE.len())
     }
-}
-
-/// Recovering from an error can take far longer than parsing, and what it finds is not used.
-fn parse_until_error(parser: &mut Parser, text: &[u8]) -> Option<Tree> {
-    let mut stop =
-        |state: &ParseState| if state.has_error() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-    let options = ParseOptions::new().progress_callback(&mut stop);
-    // A parse that was stopped would be resumed.
-    parser.reset();
-    parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options))
 }
 
 /// `Node::kind` measures and validates a C string on every call.

@@ -4,9 +4,10 @@ pub mod directives;
 pub mod fortran;
 pub mod python;
 
+use std::ops::ControlFlow;
 use std::path::Path;
 
-use tree_sitter::Parser;
+use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 use tree_sitter_language::LanguageFn;
 
 pub const FIXED_FORM_EXTENSIONS: [&str; 4] = ["f", "for", "ftn", "f77"];
@@ -38,4 +39,22 @@ fn parser_of(language: LanguageFn) -> Parser {
     let mut parser = Parser::new();
     parser.set_language(&language.into()).expect("the grammar is built for this version of tree-sitter");
     parser
+}
+
+/// `None` at the first error, as recovering from errors can take far longer than parsing.
+fn parse_valid(parser: &mut Parser, text: &[u8]) -> Option<Tree> {
+    parse_until(parser, text, |state| state.has_error()).filter(|tree| !tree.root_node().has_error())
+}
+
+/// `None` once `must_stop` says so. It is asked about every 100 steps of the parser.
+fn parse_until(parser: &mut Parser, text: &[u8], must_stop: impl Fn(&ParseState) -> bool) -> Option<Tree> {
+    let mut ask =
+        |state: &ParseState| if must_stop(state) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    let options = ParseOptions::new().progress_callback(&mut ask);
+    let tree = parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options));
+    if tree.is_none() {
+        // Otherwise the next parse would take this one up again.
+        parser.reset();
+    }
+    tree
 }

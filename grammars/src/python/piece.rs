@@ -1,9 +1,8 @@
 //! The statements of a module, which are parsed one by one, so that an edit costs the parse of only one.
 
 use std::cell::RefCell;
-use std::ops::ControlFlow;
 
-use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Parser, Tree};
 
 use super::lines::{Scan, first_word};
 use super::{LogicalLine, SyntaxError, repair};
@@ -51,31 +50,22 @@ impl Piece {
     pub fn parse(&self, must_stop: &dyn Fn() -> bool) -> Result<(Tree, Vec<SyntaxError>), String> {
         let mut scan =
             Scan { mask: self.mask.clone(), lines: self.lines.clone(), comments: Vec::new(), errors: Vec::new() };
-        PARSER.with_borrow_mut(|parser| {
-            let mut tree = parse_mask(parser, &scan.mask, must_stop)?;
-            if repair::find_broken_lines(&mut scan, &tree, parser) {
+        let parse_mask = |parser: &mut Parser, scan: &Scan| crate::parse_until(parser, &scan.mask, |_| must_stop());
+        let tree = PARSER.with_borrow_mut(|parser| {
+            let mut tree = parse_mask(parser, &scan)?;
+            if repair::find_broken_lines(&mut scan, &tree, parser, must_stop)? {
                 repair::replace_broken_lines(&mut scan);
-                tree = parse_mask(parser, &scan.mask, must_stop)?;
+                tree = parse_mask(parser, &scan)?;
             }
             // Every line is now valid by itself, so what remains is a clause in the wrong place.
             for _ in 0..MAX_REPAIRS {
                 if !tree.root_node().has_error() || !repair::replace_misplaced_line(&mut scan, &tree) {
                     break;
                 }
-                tree = parse_mask(parser, &scan.mask, must_stop)?;
+                tree = parse_mask(parser, &scan)?;
             }
-            Ok((tree, scan.errors))
-        })
+            Some(tree)
+        });
+        Ok((tree.ok_or("the parser gave up")?, scan.errors))
     }
-}
-
-fn parse_mask(parser: &mut Parser, mask: &[u8], must_stop: &dyn Fn() -> bool) -> Result<Tree, String> {
-    let mut ask = |_: &ParseState| if must_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-    let options = ParseOptions::new().progress_callback(&mut ask);
-    let tree = parser.parse_with_options(&mut |at, _| mask.get(at..).unwrap_or_default(), None, Some(options));
-    tree.ok_or_else(|| {
-        // Otherwise the next parse would take this one up again.
-        parser.reset();
-        "the parser gave up".to_owned()
-    })
 }

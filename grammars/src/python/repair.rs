@@ -5,8 +5,14 @@ use tree_sitter::{Node, Parser, Tree};
 use super::SyntaxError;
 use super::lines::{Scan, first_word};
 
-/// Parses each doubtful line by itself, as tree-sitter's recovery often blames another. True if it finds a broken one.
-pub(super) fn find_broken_lines(scan: &mut Scan, tree: &Tree, parser: &mut Parser) -> bool {
+/// Parses each doubtful line by itself, as tree-sitter's recovery often blames another. Whether it finds a broken one,
+/// or `None` if it had to stop.
+pub(super) fn find_broken_lines(
+    scan: &mut Scan,
+    tree: &Tree,
+    parser: &mut Parser,
+    must_stop: &dyn Fn() -> bool,
+) -> Option<bool> {
     let (root, errors_before) = (tree.root_node(), scan.errors.len());
     let failed: Vec<_> = if root.is_error() {
         vec![root.byte_range()]
@@ -22,14 +28,20 @@ pub(super) fn find_broken_lines(scan: &mut Scan, tree: &Tree, parser: &mut Parse
         // With no error, tree-sitter completes a line such as `x = a +` with the next one.
         let runs_on = scan.lines.get(index + 1).is_some_and(|next| starts.binary_search(&next.range.start).is_err());
         let text = &scan.mask[range.clone()];
-        if (in_failed || runs_on) && !scan.lines[index].broken && !parses_alone(text, parser) {
+        if !(in_failed || runs_on) || scan.lines[index].broken {
+            continue;
+        }
+        if must_stop() {
+            return None;
+        }
+        if !parses_alone(text, parser) {
             let lacks_colon = parses_alone(&[text, b":"].concat(), parser);
             let message = if lacks_colon { "expected `:` at the end of this line" } else { "invalid syntax" };
             scan.errors.push(SyntaxError { range, message: message.to_owned() });
             scan.lines[index].broken = true;
         }
     }
-    scan.errors.len() > errors_before
+    Some(scan.errors.len() > errors_before)
 }
 
 /// Where each statement and clause starts, in order.
@@ -70,7 +82,7 @@ fn parses_alone(line: &[u8], parser: &mut Parser) -> bool {
         _ => (b"", b"\n"),
     };
     let body: &[u8] = if is_header { b" pass" } else { b"" };
-    parser.parse([before, line, body, after].concat(), None).is_some_and(|tree| !tree.root_node().has_error())
+    crate::parse_valid(parser, &[before, line, body, after].concat()).is_some()
 }
 
 /// Keeps the block structure, and the names of functions and classes.
@@ -130,5 +142,23 @@ fn replace(scan: &mut Scan, index: usize, header: Option<Vec<u8>>) {
     text.fill(b' ');
     if let Some(placeholder) = candidates.into_iter().flatten().find(|candidate| candidate.len() <= text.len()) {
         text[..placeholder.len()].copy_from_slice(placeholder);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::super::lines::scan;
+    use super::*;
+
+    #[test]
+    fn the_search_for_broken_lines_stops_when_told() {
+        let mut scan = scan(format!("def f():\n{}", "    x = = 1\n".repeat(100)).as_bytes()).unwrap();
+        let mut parser = crate::parser_of(tree_sitter_python::LANGUAGE);
+        let (tree, asked) = (parser.parse(&scan.mask, None).unwrap(), Cell::new(0));
+        let after_ten = || asked.replace(asked.get() + 1) == 10;
+        assert_eq!(find_broken_lines(&mut scan, &tree, &mut parser, &after_ten), None);
+        assert!((1..=10).contains(&scan.errors.len()));
     }
 }
