@@ -16,9 +16,9 @@ thread_local! {
     static PARSER: RefCell<Parser> = RefCell::new(crate::parser_of(LANGUAGE));
 }
 
-/// Parses directives whose continuation lines have been joined. `None` if they are malformed.
-pub fn parse(text: &str) -> Option<Tree> {
-    PARSER.with_borrow_mut(|parser| crate::parse_valid(parser, text.as_bytes()))
+/// Parses directives whose continuation lines have been joined. `None` if they are malformed, or it had to stop.
+pub fn parse(text: &str, must_stop: &dyn Fn() -> bool) -> Option<Tree> {
+    PARSER.with_borrow_mut(|parser| crate::parse_valid(parser, text.as_bytes(), must_stop))
 }
 
 #[cfg(test)]
@@ -35,13 +35,20 @@ mod tests {
         assert_eq!(cases.len(), 11);
         for case in cases {
             let (text, expected) = case.split_once("\n---\n").unwrap();
-            let tree = super::parse(text).unwrap().root_node().to_sexp().replace("name: ", "");
+            let tree = super::parse(text, &|| false).unwrap().root_node().to_sexp().replace("name: ", "");
             assert_eq!(tree, expected.split_whitespace().collect::<Vec<_>>().join(" "), "{text}");
         }
     }
 
     #[test]
     fn an_open_bracket_is_malformed() {
-        assert!(super::parse("!$omp parallel do private(jb").is_none());
+        assert!(super::parse("!$omp parallel do private(jb", &|| false).is_none());
+    }
+
+    #[test]
+    fn a_long_directive_can_be_stopped() {
+        let text = format!("!$omp parallel do{}", " private(a)".repeat(1000));
+        assert!(super::parse(&text, &|| true).is_none());
+        assert!(super::parse(&text, &|| false).is_some());
     }
 }

@@ -33,7 +33,8 @@ impl List {
     /// `text` is in lower case, on one line and without comments.
     pub fn parse(text: &str) -> Result<List, Refusal> {
         let masked = mask(text)?;
-        let list = List(PARSER.with_borrow_mut(|parser| parse_valid(parser, &masked)).ok_or(Refusal::Malformed)?);
+        let list =
+            List(PARSER.with_borrow_mut(|parser| parse_valid(parser, &masked, &|| false)).ok_or(Refusal::Malformed)?);
         let is_whole = |node: Node<'_>| node.end_byte() == BEFORE.len() + text.len() + 1;
         if list.node().is_some_and(is_whole) { Ok(list) } else { Err(Refusal::Malformed) }
     }

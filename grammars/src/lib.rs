@@ -41,9 +41,10 @@ fn parser_of(language: LanguageFn) -> Parser {
     parser
 }
 
-/// `None` at the first error, as recovering from errors can take far longer than parsing.
-fn parse_valid(parser: &mut Parser, text: &[u8]) -> Option<Tree> {
-    parse_until(parser, text, |state| state.has_error()).filter(|tree| !tree.root_node().has_error())
+/// `None` for a text with errors. Recovering from them can take far longer than parsing, so it ends once the parser is
+/// lost. Errors that it steps over at once do not count as that: a long text needs `must_stop` too.
+fn parse_valid(parser: &mut Parser, text: &[u8], must_stop: &dyn Fn() -> bool) -> Option<Tree> {
+    parse_until(parser, text, |state| state.has_error() || must_stop()).filter(|tree| !tree.root_node().has_error())
 }
 
 /// `None` once `must_stop` says so. It is asked about every 100 steps of the parser.

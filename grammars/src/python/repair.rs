@@ -31,11 +31,13 @@ pub(super) fn find_broken_lines(
         if !(in_failed || runs_on) || scan.lines[index].broken {
             continue;
         }
+        let is_valid = parses_alone(text, parser, must_stop);
+        let lacks_colon = !is_valid && parses_alone(&[text, b":"].concat(), parser, must_stop);
+        // A parse that was stopped says nothing of the line.
         if must_stop() {
             return None;
         }
-        if !parses_alone(text, parser) {
-            let lacks_colon = parses_alone(&[text, b":"].concat(), parser);
+        if !is_valid {
             let message = if lacks_colon { "expected `:` at the end of this line" } else { "invalid syntax" };
             scan.errors.push(SyntaxError { range, message: message.to_owned() });
             scan.lines[index].broken = true;
@@ -71,7 +73,7 @@ fn statement_starts(tree: &Tree) -> Vec<usize> {
     }
 }
 
-fn parses_alone(line: &[u8], parser: &mut Parser) -> bool {
+fn parses_alone(line: &[u8], parser: &mut Parser, must_stop: &dyn Fn() -> bool) -> bool {
     let is_header = line.ends_with(b":");
     let (before, after): (&[u8], &[u8]) = match first_word(line) {
         b"match" | b"case" if is_header => return true,
@@ -82,7 +84,7 @@ fn parses_alone(line: &[u8], parser: &mut Parser) -> bool {
         _ => (b"", b"\n"),
     };
     let body: &[u8] = if is_header { b" pass" } else { b"" };
-    crate::parse_valid(parser, &[before, line, body, after].concat()).is_some()
+    crate::parse_valid(parser, &[before, line, body, after].concat(), must_stop).is_some()
 }
 
 /// Keeps the block structure, and the names of functions and classes.
@@ -154,11 +156,12 @@ mod tests {
 
     #[test]
     fn the_search_for_broken_lines_stops_when_told() {
-        let mut scan = scan(format!("def f():\n{}", "    x = = 1\n".repeat(100)).as_bytes()).unwrap();
-        let mut parser = crate::parser_of(tree_sitter_python::LANGUAGE);
-        let (tree, asked) = (parser.parse(&scan.mask, None).unwrap(), Cell::new(0));
-        let after_ten = || asked.replace(asked.get() + 1) == 10;
-        assert_eq!(find_broken_lines(&mut scan, &tree, &mut parser, &after_ten), None);
-        assert!((1..=10).contains(&scan.errors.len()));
+        for body in ["    x = = 1\n".repeat(100), format!("    x{}\n", " = = 1".repeat(1000))] {
+            let mut scan = scan(format!("def f():\n{body}").as_bytes()).unwrap();
+            let mut parser = crate::parser_of(tree_sitter_python::LANGUAGE);
+            let (tree, asked) = (parser.parse(&scan.mask, None).unwrap(), Cell::new(0));
+            let after_ten = || asked.replace(asked.get() + 1) >= 10;
+            assert_eq!(find_broken_lines(&mut scan, &tree, &mut parser, &after_ten), None);
+        }
     }
 }

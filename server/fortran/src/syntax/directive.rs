@@ -1,6 +1,7 @@
 //! OpenMP and OpenACC directives.
 
 use haloscope_grammars::directives;
+use haloscope_ir::allowance::interruptible;
 use haloscope_ir::{Name, Span};
 use tree_sitter::Node;
 
@@ -64,7 +65,7 @@ impl Directive {
     /// `text` follows the sentinel. `None` if it is malformed.
     pub(crate) fn parse(model: Model, text: Cursor<'_>, span: Span) -> Option<Directive> {
         const SENTINEL: &str = "!$omp ";
-        let tree = directives::parse(&format!("{SENTINEL}{}", text.text()))?;
+        let tree = interruptible(|must_stop| directives::parse(&format!("{SENTINEL}{}", text.text()), must_stop))?;
         let part = |node: Node<'_>| text.part(node.start_byte() - SENTINEL.len()..node.end_byte() - SENTINEL.len());
         let (mut name, mut arguments, mut clauses, mut mentions) = (String::new(), Vec::new(), Vec::new(), Vec::new());
         let root = tree.root_node().named_child(0)?;
