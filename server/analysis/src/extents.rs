@@ -10,6 +10,8 @@ use crate::effects::{Effects, Touch};
 const UNBOUNDED: i64 = 1 << 50;
 /// How far away GT4Py takes the opposite edge of the domain to be.
 const FAR_EDGE: i64 = 10_000;
+/// What further configurations need of a variable counts in all of them.
+const MAX_CONFIGURATIONS: usize = 200;
 
 /// How far something reaches past the domain in I and in J: below, then above. Outwards is positive.
 #[derive(Clone, Copy, Debug, Default)]
@@ -105,6 +107,7 @@ impl Extents {
             stages: vec![Extent::default(); effects.stages.len()],
             touches: vec![None; effects.touches.len()],
         };
+        let any = Config::default();
         for (number, stage) in effects.stages.iter().enumerate().rev() {
             let counts = |config: &Config| match mode {
                 Mode::Widest => !stage.config.excludes(config),
@@ -125,10 +128,11 @@ impl Extents {
                 result.touches[touch.index] = reach(touch, &extent, mode);
                 let needs = &mut needed[touch.access.var.0];
                 let own_column = (touch.is_write && needs.is_empty()).then(Extent::default);
+                let own = if needs.len() < MAX_CONFIGURATIONS { &touch.place.config } else { &any };
                 for need in own_column.iter().chain(&result.touches[touch.index]) {
-                    match needs.iter_mut().find(|(config, _)| *config == touch.place.config) {
+                    match needs.iter_mut().find(|(config, _)| config == own) {
                         Some((_, known)) => known.join(need),
-                        None => needs.push((touch.place.config.clone(), *need)),
+                        None => needs.push((own.clone(), *need)),
                     }
                 }
             }

@@ -24,13 +24,6 @@ pub struct Configurations {
     tried: FxHashSet<Span>,
 }
 
-/// A branch that no configuration takes.
-pub struct Uncovered {
-    pub arm: Span,
-    /// No macro can switch it on, as with `#if 0`.
-    pub is_dead: bool,
-}
-
 impl Configurations {
     pub fn new(search: Arc<Search>, defines: Defines) -> Configurations {
         Configurations::reusing(search, defines, Vec::new())
@@ -94,7 +87,8 @@ impl Configurations {
         self.programs.len() > before
     }
 
-    pub fn uncovered(&self, files: &[FileId]) -> Vec<Uncovered> {
+    /// The branches that no configuration takes, but for those that no macro can switch on, as with `#if 0`.
+    pub fn uncovered(&self, files: &[FileId]) -> Vec<Span> {
         let is_dead = |unit, branch| {
             let conditions = path_to(unit, branch);
             conditions.iter().any(|condition| {
@@ -103,7 +97,8 @@ impl Configurations {
         };
         self.untaken(files)
             .into_iter()
-            .map(|(unit, branch)| Uncovered { arm: branch.arm, is_dead: is_dead(unit, branch) })
+            .filter(|&(unit, branch)| !is_dead(unit, branch))
+            .map(|(_, branch)| branch.arm)
             .collect()
     }
 

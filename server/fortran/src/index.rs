@@ -18,6 +18,7 @@ const MAX_LOOKBACK: usize = 256;
 pub(crate) enum Role {
     Module,
     Procedure,
+    Generic,
     /// A type that another extends.
     Base,
 }
@@ -158,6 +159,7 @@ pub(crate) fn outline(file: &SourceFile) -> Outline {
         ("subroutine", Role::Procedure),
         ("function", Role::Procedure),
         ("procedure", Role::Procedure),
+        ("interface", Role::Generic),
         ("extends", Role::Base),
     ];
     let mut names = FxHashSet::default();

@@ -14,7 +14,7 @@ pub mod text;
 mod types;
 pub mod unit;
 
-pub use configurations::{Configurations, Uncovered};
+pub use configurations::Configurations;
 pub use exact::Exact;
 pub use index::Search;
 pub use lookup::{Entity, ScopeRef};

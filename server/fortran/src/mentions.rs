@@ -1,18 +1,30 @@
 //! Which of a program's files name something, in any configuration, without parsing them.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use aho_corasick::AhoCorasick;
 use haloscope_grammars::{INCLUDE_EXTENSIONS, Language, has_extension};
 use haloscope_ir::Name;
+use haloscope_ir::allowance::uncounted;
 use haloscope_source::SourceFile;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Search;
 use crate::text::{Form, PhysicalKind, mask};
+use crate::{Search, index};
+
+/// One fix makes a few searches, for which an index would not pay.
+const SEARCHES_WITHOUT_INDEX: usize = 32;
 
 /// The program's sources and include files, each with its code run together, as a name can be split over lines.
-pub struct Texts(Vec<(Arc<SourceFile>, String)>);
+pub struct Texts {
+    texts: Vec<(Arc<SourceFile>, String)>,
+    pub bytes: usize,
+    searches: AtomicUsize,
+    /// For the name of each file and of what it may define, the positions of the texts that hold it.
+    index: OnceLock<FxHashMap<String, Vec<usize>>>,
+}
 
 impl Search {
     /// The error is a source or a folder that was not read, which may hold anything.
@@ -39,14 +51,15 @@ impl Search {
             }
             // An include file can have any name.
             let after_include = texts[known..].iter().flat_map(|(_, text)| text.split("include").skip(1));
-            let included: Vec<_> = after_include
+            let included: FxHashSet<_> = after_include
                 .filter_map(|text| {
                     text.strip_prefix(['"', '\'', '<'])?.split(['"', '\'', '>']).next()?.rsplit('/').next()
                 })
                 .collect();
-            paths = rest.extract_if(.., |path| included.contains(&&*squeezed_name(path))).collect();
+            paths = rest.extract_if(.., |path| included.contains(&*squeezed_name(path))).collect();
         }
-        Ok(Texts(texts))
+        let bytes = texts.iter().map(|(file, _)| file.text.len()).sum();
+        Ok(Texts { texts, bytes, searches: 0.into(), index: OnceLock::new() })
     }
 }
 
@@ -56,20 +69,54 @@ fn squeezed_name(path: &Path) -> String {
 
 impl Texts {
     pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
-        self.0.iter().map(|(file, _)| file)
+        self.texts.iter().map(|(file, _)| file)
     }
 
     /// Those that hold one of `names`, or include a file that does.
-    pub fn mentioning(&self, names: &[Name]) -> Vec<Arc<SourceFile>> {
-        let mut wanted: Vec<_> = names.iter().map(ToString::to_string).collect();
-        let (mut found, mut rest): (Vec<Arc<SourceFile>>, Vec<_>) = (Vec::new(), self.0.iter().collect());
-        while let Some(matcher) = AhoCorasick::new(&wanted).ok().filter(|_| !wanted.is_empty()) {
-            let files: Vec<_> =
-                rest.extract_if(.., |(_, text)| matcher.is_match(text)).map(|(file, _)| file.clone()).collect();
+    pub fn mentioning<'n>(&self, names: impl IntoIterator<Item = &'n Name>) -> Vec<Arc<SourceFile>> {
+        let mut wanted: Vec<_> = names.into_iter().map(ToString::to_string).collect();
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        while !wanted.is_empty() {
+            let fresh = self.holding(&wanted).into_iter().filter(|&position| seen.insert(position));
+            let files: Vec<_> = fresh.map(|position| self.texts[position].0.clone()).collect();
             wanted = files.iter().map(|file| squeezed_name(&file.path)).collect();
             found.extend(files);
         }
         found
+    }
+
+    fn holding(&self, words: &[String]) -> Vec<usize> {
+        let is_worthwhile = self.searches.fetch_add(1, Relaxed) >= SEARCHES_WITHOUT_INDEX;
+        let index = is_worthwhile.then(|| self.index.get_or_init(|| uncounted(|| self.index())));
+        let (mut found, mut unlisted) = (Vec::new(), Vec::new());
+        for word in words {
+            match index.and_then(|index| index.get(word)) {
+                Some(positions) => found.extend(positions),
+                None => unlisted.push(word),
+            }
+        }
+        if !unlisted.is_empty() {
+            let matcher = AhoCorasick::new(unlisted).ok();
+            let may_hold = |text: &str| matcher.as_ref().is_none_or(|matcher| matcher.is_match(text));
+            found.extend((0..self.texts.len()).filter(|&position| may_hold(&self.texts[position].1)));
+        }
+        found.sort_unstable();
+        found
+    }
+
+    fn index(&self) -> FxHashMap<String, Vec<usize>> {
+        let defined = self.files().flat_map(|file| index::outline(file)).map(|(_, name)| name.to_string());
+        let all = defined.chain(self.files().map(|file| squeezed_name(&file.path)));
+        let words = Vec::from_iter(all.filter(|word| !word.is_empty()).collect::<FxHashSet<_>>());
+        let Ok(matcher) = AhoCorasick::new(&words) else { return FxHashMap::default() };
+        let mut holders = vec![Vec::new(); words.len()];
+        for (position, (_, text)) in self.texts.iter().enumerate() {
+            for found in matcher.find_overlapping_iter(text) {
+                let own = &mut holders[found.pattern()];
+                own.extend((own.last() != Some(&position)).then_some(position));
+            }
+        }
+        words.into_iter().zip(holders).collect()
     }
 }
 

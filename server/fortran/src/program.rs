@@ -99,6 +99,11 @@ impl Program {
         (0..unit.scopes.len()).map(move |index| ScopeRef { program: self, unit, index })
     }
 
+    pub fn scopes_named(&self, file: FileId, name: &str) -> impl Iterator<Item = ScopeRef<'_>> + use<'_> {
+        let unit = self.unit(file);
+        unit.scopes_named(name).iter().map(move |&index| ScopeRef { program: self, unit, index })
+    }
+
     pub fn lowered(&self, id: RoutineId) -> &Lowered {
         let Parsed { lowered, allowance, .. } = self.parsed(id.file);
         lowered[id.index as usize].get_or_init(|| {
@@ -190,12 +195,10 @@ impl Program {
 
     /// Every routine of this name in the program's files.
     pub fn routines_named(&self, name: &Name) -> Result<Vec<ScopeRef<'_>>, String> {
-        let files = self.search.texts()?.mentioning(std::slice::from_ref(name));
+        let files = self.search.texts()?.mentioning([name]);
         let sources = files.iter().filter(|file| Language::of_path(&file.path).is_some());
-        let mut found: Vec<_> = sources
-            .flat_map(|file| self.scopes(file.id))
-            .filter(|scope| scope.has_body() && scope.name() == name)
-            .collect();
+        let mut found: Vec<_> =
+            sources.flat_map(|file| self.scopes_named(file.id, name)).filter(|scope| scope.has_body()).collect();
         found.dedup_by_key(|scope| scope.header.span.text_only());
         Ok(found)
     }
@@ -218,8 +221,7 @@ impl Program {
         if let Some(known) = self.definitions.get(&key) {
             return known.clone();
         }
-        let defined_in =
-            |file| self.scopes(file).find(|&scope| scope.name() == name && is_wanted(scope)).map(ScopeRef::id);
+        let defined_in = |file| self.scopes_named(file, name).find(|&scope| is_wanted(scope)).map(ScopeRef::id);
         let elsewhere = || {
             self.search.candidates(role, name, &self.unit(from).file.path).into_iter().find_map(|mut group| {
                 group.dedup_by(|a, b| {

@@ -10,7 +10,7 @@ use haloscope_ir::{Kernel, RoutineId};
 use haloscope_python::dace::{Program, may_hold_programs, programs};
 use haloscope_python::devito::{Script, may_hold_operators, script};
 use haloscope_python::gtscript::{Stencil, Variant, may_hold_stencils, stencils};
-use haloscope_python::{Module, ModuleCache, Project};
+use haloscope_python::{Catalog, Module, ModuleCache, Project};
 use haloscope_source::{SourceFile, Sources, Workspace, check_size};
 
 use crate::suppression::{MARKER, Suppressions};
@@ -24,6 +24,7 @@ pub struct Analysis {
     pub(crate) path: PathBuf,
     pub(crate) workspace: Arc<Workspace>,
     pub(crate) modules: Arc<ModuleCache>,
+    pub(crate) catalog: Arc<Catalog>,
     pub(crate) module: Option<Arc<Module>>,
     pub(crate) stencils: Vec<Stencil>,
     pub(crate) dace_programs: Vec<Program>,
@@ -57,6 +58,7 @@ impl Analysis {
             path: path.to_owned(),
             modules: snapshot.modules.clone(),
             workspace: workspace.clone(),
+            catalog: snapshot.catalogs.get_or_make(workspace, Catalog::default),
             module: None,
             stencils: Vec::new(),
             dace_programs: Vec::new(),
@@ -96,7 +98,7 @@ impl Analysis {
     }
 
     pub(crate) fn project(&self) -> Project<'_> {
-        Project { sources: &self.sources, modules: &self.modules, workspace: &self.workspace }
+        Project { sources: &self.sources, modules: &self.modules, workspace: &self.workspace, catalog: &self.catalog }
     }
 
     fn all_findings(&self) -> Vec<Finding> {

@@ -10,7 +10,7 @@ use haloscope_refactor::fortran::LastSurvey;
 use haloscope_refactor::{Change, FileEdit, TextEdit};
 use haloscope_source::Workspace;
 
-use crate::{Analysis, Finding, Fix, Snapshot};
+use crate::{Analysis, Finding, Fix, Place, Snapshot};
 
 /// Each round takes at least one fix of every line, and no line holds nearly this many names.
 const MAX_ROUNDS: usize = 200;
@@ -116,6 +116,10 @@ impl<'a> Target<'a> {
         }
         for finding in findings.into_iter().filter(wanted) {
             let Some(fix) = &finding.fix else { continue };
+            if round.rewrites_line_of(&finding.place) {
+                self.is_changing = true;
+                continue;
+            }
             let change = allowance.spend_time(|| analysis.whole_change(fix, reach, &mut round.survey))?;
             allowance.check()?;
             match change {
@@ -142,6 +146,11 @@ impl Analysis {
 }
 
 impl Round {
+    /// Its fix would most likely meet that edit, so it is not even worked out.
+    fn rewrites_line_of(&self, place: &Place) -> bool {
+        self.lines.get(&(place.file.id, place.line)).into_iter().flatten().any(|edit| !adds_lines(edit))
+    }
+
     /// One that meets an edit of this round waits for the next.
     fn add_if_apart(&mut self, change: Change) {
         let touched = || change.files.iter().flat_map(touched_lines);
@@ -165,6 +174,9 @@ fn touched_lines(FileEdit { file, edits }: &FileEdit) -> impl Iterator<Item = ((
 
 /// Edits of one line can depend on each other through a comma. Different new lines at one place do not.
 fn collide(one: &TextEdit, other: &TextEdit) -> bool {
-    let adds_lines = |edit: &TextEdit| edit.range.is_empty() && edit.replacement.contains(['\n', '\r']);
     !(adds_lines(one) && adds_lines(other) && one != other)
+}
+
+fn adds_lines(edit: &TextEdit) -> bool {
+    edit.range.is_empty() && edit.replacement.contains(['\n', '\r'])
 }

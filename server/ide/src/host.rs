@@ -2,10 +2,10 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use haloscope_ir::allowance::Allowance;
-use haloscope_python::ModuleCache;
+use haloscope_python::{Catalog, ModuleCache};
 use haloscope_source::{FileStore, SourceFile, Sources, Workspace, is_yaml};
 
 use crate::{Analysis, fortran};
@@ -38,7 +38,13 @@ impl Host {
 
     pub fn snapshot(&self, overlays: impl IntoIterator<Item = Arc<SourceFile>>) -> Snapshot {
         let sources = Arc::new(Sources::new(self.files.clone(), overlays));
-        Snapshot { sources, modules: self.modules.clone(), units: self.units.clone(), programs: Arc::default() }
+        Snapshot {
+            sources,
+            modules: self.modules.clone(),
+            units: self.units.clone(),
+            programs: Arc::default(),
+            catalogs: Arc::default(),
+        }
     }
 }
 
@@ -48,8 +54,25 @@ pub struct Snapshot {
     pub(crate) sources: Arc<Sources>,
     pub(crate) modules: Arc<ModuleCache>,
     pub(crate) units: Arc<haloscope_fortran::Cache>,
-    /// The Fortran of each workspace, which its files' analyses share.
-    pub(crate) programs: Arc<Mutex<Vec<Arc<fortran::Context>>>>,
+    pub(crate) programs: Arc<ByWorkspace<fortran::Context>>,
+    pub(crate) catalogs: Arc<ByWorkspace<Catalog>>,
+}
+
+/// What the analyses of one workspace's files share.
+pub(crate) struct ByWorkspace<T>(Mutex<Vec<(Arc<Workspace>, Arc<T>)>>);
+
+impl<T> Default for ByWorkspace<T> {
+    fn default() -> Self {
+        ByWorkspace(Mutex::default())
+    }
+}
+
+impl<T> ByWorkspace<T> {
+    pub fn get_or_make(&self, workspace: &Arc<Workspace>, make: impl FnOnce() -> T) -> Arc<T> {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = all.iter().find(|(own, _)| own.is_alike(workspace)).map(|(_, shared)| shared.clone());
+        known.unwrap_or_else(|| all.push_mut((workspace.clone(), Arc::new(make()))).1.clone())
+    }
 }
 
 impl Snapshot {
@@ -72,6 +95,11 @@ impl Snapshot {
 
     /// The same files, but for these new texts at canonical paths.
     pub fn with(&self, texts: impl IntoIterator<Item = (PathBuf, String)>) -> Snapshot {
-        Snapshot { sources: Arc::new(self.sources.with(texts)), programs: Arc::default(), ..self.clone() }
+        Snapshot {
+            sources: Arc::new(self.sources.with(texts)),
+            programs: Arc::default(),
+            catalogs: Arc::default(),
+            ..self.clone()
+        }
     }
 }

@@ -1,10 +1,6 @@
 //! A file that is beyond a limit as a whole. It gets one message, and no other answer.
 
-use std::sync::Arc;
-
 use haloscope_fortran::ScopeRef;
-use haloscope_grammars::Language;
-use haloscope_ir::FileId;
 use haloscope_ir::allowance::Allowance;
 use haloscope_ir::rules::NOT_ANALYZED;
 use haloscope_python::dace::may_hold_programs;
@@ -43,8 +39,7 @@ impl Analysis {
         } else if self.stencils.is_empty() && self.dace_programs.is_empty() {
             return Allowance::of(self.file.id);
         }
-        let paths = self.workspace.files().iter().filter(|path| Language::of_path(path) == Some(Language::Python));
-        allowance_among(self.file.id, paths.filter_map(|path| self.sources.read(path).ok()))
+        allowance_among(&self.file, self.project().bytes())
     }
 
     pub(crate) fn or_nothing<T: Default>(&self, work: impl FnOnce() -> T) -> T {
@@ -66,10 +61,9 @@ pub(crate) fn plan_within_limits<'p, T>(
 }
 
 fn program_allowance(routine: ScopeRef<'_>) -> Allowance {
-    let files = routine.program.search.texts().into_iter().flat_map(|texts| texts.files());
-    allowance_among(routine.unit.file.id, files.cloned())
+    allowance_among(&routine.unit.file, routine.program.search.texts().map_or(0, |texts| texts.bytes))
 }
 
-fn allowance_among(own: FileId, files: impl Iterator<Item = Arc<SourceFile>>) -> Allowance {
-    Allowance::of_program(own, files.filter(|file| file.id != own).map(|file| file.text.len()).sum())
+fn allowance_among(own: &SourceFile, all_bytes: usize) -> Allowance {
+    Allowance::of_program(own.id, all_bytes.saturating_sub(own.text.len()))
 }

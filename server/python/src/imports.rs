@@ -62,7 +62,8 @@ impl Project<'_> {
     fn root_in_workspace(&self, importer: &Path, dotted: &str, is_package: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
         let relative: PathBuf = dotted.split('.').collect();
         let endings = [relative.join("__init__.py"), relative.with_extension("py")];
-        let roots = self.workspace.files().iter().filter(|file| *file != importer).filter_map(|file| {
+        let namesakes = self.modules_named(dotted.rsplit('.').next().unwrap_or_default());
+        let roots = namesakes.iter().filter(|file| *file != importer).filter_map(|file| {
             let ending = endings.iter().find(|ending| file.ends_with(ending))?;
             file.ancestors().nth(ending.components().count()).filter(|root| !is_package(root))
         });

@@ -92,7 +92,7 @@ pub fn launched(project: Project<'_>, module: &Arc<Module>) -> Vec<Launched> {
 
 /// A call in a program is no launch; it is inlined.
 fn is_in_kernel(evaluator: &mut Evaluator<'_>, module: &Arc<Module>, scope: ScopeId) -> bool {
-    std::iter::successors(Some(scope), |&id| module.scopes[id].parent).any(|id| {
+    module.around(scope).any(|id| {
         let definition = evaluator.definition(module, id);
         module.scopes[id].function().is_some() && dace::is_program(evaluator, definition)
     })

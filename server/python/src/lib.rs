@@ -1,5 +1,6 @@
 //! Python without running it: syntax, imports, constants, and the front ends of the languages in it.
 
+mod catalog;
 pub mod dace;
 pub mod devito;
 mod eval;
@@ -10,4 +11,5 @@ mod module;
 mod scope;
 pub mod syntax;
 
+pub use catalog::Catalog;
 pub use module::{Module, ModuleCache, Project};

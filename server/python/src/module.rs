@@ -11,8 +11,10 @@ use haloscope_ir::{FileId, Name};
 use haloscope_source::{SourceFile, Sources, Workspace};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use crate::Catalog;
+use crate::gtscript::Mentions;
 use crate::scope::{self, Scope, ScopeId};
-use crate::syntax::{self, ExprRef, MAX_DEPTH, Pieces, StmtKind, Tree};
+use crate::syntax::{self, ExprRef, Function, MAX_DEPTH, Pieces, StmtKind, Tree};
 
 pub struct Module {
     pub file: Arc<SourceFile>,
@@ -27,6 +29,7 @@ pub struct Module {
     pub(crate) has_lazy_annotations: bool,
     pieces: Pieces,
     called: OnceLock<FxHashSet<Name>>,
+    mentions: OnceLock<Mentions>,
 }
 
 /// A place where a scope's syntax tree is not the whole truth.
@@ -49,6 +52,7 @@ impl Module {
                     comments: Vec::new(),
                     refusal,
                     called: OnceLock::new(),
+                    mentions: OnceLock::new(),
                     scopes,
                     damage: Vec::new(),
                     is_dynamic: true,
@@ -99,6 +103,7 @@ impl Module {
             has_lazy_annotations,
             pieces,
             called: OnceLock::new(),
+            mentions: OnceLock::new(),
         }
     }
 
@@ -110,6 +115,26 @@ impl Module {
         };
         let all = || self.scopes.iter().flat_map(|scope| &scope.calls).filter_map(callee).collect();
         self.called.get_or_init(all).contains(name)
+    }
+
+    pub(crate) fn mentions(&self) -> &Mentions {
+        self.mentions.get_or_init(|| Mentions::of(self))
+    }
+
+    /// The innermost.
+    pub(crate) fn scope_at(&self, offset: usize) -> ScopeId {
+        let last_begun = self.scopes.partition_point(|scope| scope.range.start <= offset).saturating_sub(1);
+        self.around(last_begun).find(|&id| self.scopes[id].range.contains(&offset)).unwrap_or(0)
+    }
+
+    pub(crate) fn scope_of(&self, function: &Arc<Function>) -> Option<ScopeId> {
+        let is_it = |&id: &ScopeId| self.scopes[id].function().is_some_and(|own| Arc::ptr_eq(own, function));
+        Some(self.scope_at(function.name_range.start)).filter(is_it)
+    }
+
+    /// A scope, and those that hold it.
+    pub(crate) fn around(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&id| self.scopes[id].parent)
     }
 
     /// Its statements. They are put together anew, as few modules ever need them.
@@ -143,8 +168,6 @@ struct Entry {
     /// The last version that was parsed, until this one is.
     earlier: Mutex<Option<Arc<Module>>>,
     mentions_a_builder: OnceLock<bool>,
-    /// The names that the text was last searched for, and whether it has any of them.
-    last_search: Mutex<Option<(Arc<[Name]>, bool)>>,
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -158,14 +181,8 @@ pub struct ModuleCache(DashMap<FileId, Arc<Entry>, FxBuildHasher>);
 impl ModuleCache {
     fn entry(&self, file: &Arc<SourceFile>) -> Arc<Entry> {
         let fresh = |earlier| {
-            let (module, mentions_a_builder, last_search) = Default::default();
-            Arc::new(Entry {
-                file: file.clone(),
-                module,
-                earlier: Mutex::new(earlier),
-                mentions_a_builder,
-                last_search,
-            })
+            let (module, mentions_a_builder) = Default::default();
+            Arc::new(Entry { file: file.clone(), module, earlier: Mutex::new(earlier), mentions_a_builder })
         };
         let mut entry = self.0.entry(file.id).or_insert_with(|| fresh(None));
         if !Arc::ptr_eq(&entry.file, file) {
@@ -183,15 +200,8 @@ impl ModuleCache {
         module.clone()
     }
 
-    /// Whether the file may build a stencil that has one of these names.
-    pub(crate) fn may_build(&self, file: &Arc<SourceFile>, names: &Arc<[Name]>) -> bool {
-        let entry = self.entry(file);
-        if !entry.mentions_a_builder.get_or_init(|| crate::gtscript::mentions_a_builder(&file.text)) {
-            return false;
-        }
-        let mut last = locked(&entry.last_search);
-        last.take_if(|(searched, _)| searched != names);
-        last.get_or_insert_with(|| (names.clone(), names.iter().any(|name| file.text.contains(name.as_str())))).1
+    pub(crate) fn mentions_a_builder(&self, file: &Arc<SourceFile>) -> bool {
+        *self.entry(file).mentions_a_builder.get_or_init(|| crate::gtscript::mentions_a_builder(&file.text))
     }
 }
 
@@ -200,6 +210,8 @@ pub struct Project<'a> {
     pub sources: &'a Sources,
     pub modules: &'a ModuleCache,
     pub workspace: &'a Workspace,
+    /// For these `sources` and this `workspace` alone.
+    pub catalog: &'a Catalog,
 }
 
 impl Project<'_> {

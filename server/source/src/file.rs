@@ -1,7 +1,11 @@
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use haloscope_ir::{FileId, Span};
+use rustc_hash::FxHashSet;
+
+use crate::words;
 
 /// A line and a column, both from 1; the column counts characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +23,8 @@ pub struct SourceFile {
     line_starts: Vec<usize>,
     /// The bytes that start no character, so that a column on a very long line need not be counted out.
     continuations: Vec<u32>,
+    word_keys: OnceLock<Vec<u32>>,
+    longest_line: OnceLock<usize>,
 }
 
 impl SourceFile {
@@ -28,7 +34,29 @@ impl SourceFile {
         let line_starts = std::iter::once(0).chain(line_ends.map(|at| at + 1)).collect();
         let searched = if text.is_ascii() { 0 } else { text.len() };
         let continuations = (0..searched).filter(|&at| !text.is_char_boundary(at)).map(|at| at as u32).collect();
-        SourceFile { id, path, text, line_starts, continuations }
+        SourceFile {
+            id,
+            path,
+            text,
+            line_starts,
+            continuations,
+            word_keys: OnceLock::new(),
+            longest_line: OnceLock::new(),
+        }
+    }
+
+    /// In bytes, without its end.
+    pub fn longest_line(&self) -> usize {
+        *self.longest_line.get_or_init(|| self.text.split(['\n', '\r']).map(str::len).max().unwrap_or(0))
+    }
+
+    /// Sorted.
+    pub(crate) fn word_keys(&self) -> &[u32] {
+        self.word_keys.get_or_init(|| {
+            let mut keys = Vec::from_iter(words::keys(&self.text).collect::<FxHashSet<_>>());
+            keys.sort_unstable();
+            keys
+        })
     }
 
     pub fn span(&self, range: Range<usize>) -> Span {

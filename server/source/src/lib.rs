@@ -1,5 +1,6 @@
 //! Files, editor overlays, positions and configuration.
 
+mod concordance;
 mod config;
 mod encoding;
 mod file;
@@ -10,6 +11,7 @@ mod walk;
 pub mod words;
 mod workspace;
 
+pub use concordance::Concordance;
 pub use config::ConfigError;
 pub use encoding::{decode, edit_encoded};
 pub use file::{Position, SourceFile};

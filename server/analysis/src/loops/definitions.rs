@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use haloscope_ir::VarId;
 use haloscope_ir::allowance::checkpoint;
+use rustc_hash::FxHashMap;
 
 use super::linear::{Linear, can_hold};
 use super::trace::{Cell, Counter, Touch};
@@ -33,6 +34,8 @@ struct Pending {
 
 pub(crate) struct Definitions {
     regions: Vec<Rc<Region>>,
+    /// For each variable, those of its regions.
+    positions: Vec<Vec<usize>>,
     pending: Vec<Pending>,
     pub is_exposed: Vec<bool>,
 }
@@ -93,7 +96,12 @@ impl Region {
 
 impl Definitions {
     pub fn new(vars: usize) -> Definitions {
-        Definitions { regions: Vec::new(), pending: Vec::new(), is_exposed: vec![false; vars] }
+        Definitions {
+            regions: Vec::new(),
+            positions: vec![Vec::new(); vars],
+            pending: Vec::new(),
+            is_exposed: vec![false; vars],
+        }
     }
 
     pub fn mark(&self) -> Mark {
@@ -113,8 +121,19 @@ impl Definitions {
             }
         }
         if !self.is_exposed[touch.root.0] {
-            self.regions.push(Rc::new(region));
+            self.push(Rc::new(region));
         }
+    }
+
+    fn push(&mut self, region: Rc<Region>) {
+        self.positions[region.var.0].push(self.regions.len());
+        self.regions.push(region);
+    }
+
+    fn take_since(&mut self, mark: Mark) -> Vec<Rc<Region>> {
+        let taken = self.regions.split_off(mark.regions);
+        taken.iter().for_each(|region| _ = self.positions[region.var.0].pop());
+        taken
     }
 
     pub fn read(&mut self, touch: &Touch<'_>, bounds: &[[Option<Linear>; 2]]) {
@@ -129,7 +148,7 @@ impl Definitions {
                 .enumerate()
                 .flat_map(|(dimension, cell)| cell.holds(&Linear::atom(cell_atom(dimension)))),
         );
-        let regions = self.latest(|var| var == touch.var || var == touch.root);
+        let regions = self.latest([touch.var, touch.root]);
         if regions.is_empty() && touch.context.loops.is_empty() || !covers(&regions, &conditions, &mut { BUDGET }) {
             self.pending.push(Pending { var: touch.var, root: touch.root, conditions, regions });
             self.settle(touch.context.loops.len());
@@ -137,21 +156,21 @@ impl Definitions {
     }
 
     /// As many regions as a question can afford to look at.
-    fn latest(&self, is_wanted: impl Fn(VarId) -> bool) -> Vec<Rc<Region>> {
-        let mut regions: Vec<_> =
-            self.regions.iter().rev().filter(|region| is_wanted(region.var)).take(BUDGET).cloned().collect();
-        regions.reverse();
-        regions
+    fn latest(&self, vars: [VarId; 2]) -> Vec<Rc<Region>> {
+        let mut positions = vars.map(|var| last_few(&self.positions[var.0])).concat();
+        positions.sort_unstable();
+        positions.dedup();
+        last_few(&positions).iter().map(|&position| self.regions[position].clone()).collect()
     }
 
     pub fn fills(&self, var: VarId, bounds: &[[Option<Linear>; 2]], known: &[Linear]) -> bool {
-        let regions = self.latest(|own| own == var);
+        let regions = self.latest([var; 2]);
         !regions.is_empty() && covers(&regions, &inside(bounds, known), &mut { BUDGET })
     }
 
     /// What both arms of a branch write is written whichever is taken.
     pub fn join(&mut self, start: Mark, middle: Mark, guards: [&[Linear]; 2]) {
-        let mut second = self.regions.split_off(middle.regions);
+        let mut second = self.take_since(middle);
         for region in &mut self.regions[start.regions..] {
             let is_same = |other: &Rc<Region>| {
                 other.var == region.var
@@ -163,25 +182,27 @@ impl Definitions {
                 *region = Rc::new(region.without(guards[0]));
             }
         }
-        self.regions.append(&mut second);
+        second.into_iter().for_each(|region| self.push(region));
     }
 
     pub fn end_loop(&mut self, start: Mark, counter: Option<&Counter>, has_exit: bool, values: &Values<'_>) {
-        let (inner, depth) = (self.regions.split_off(start.regions), values.depth);
+        let (inner, depth) = (self.take_since(start), values.depth);
         if let Some(counter) = counter {
             let previous = Linear::atom(counter.atom) + -counter.step.unwrap_or(0);
-            for pending in &mut self.pending[start.pending..] {
+            let pending = &mut self.pending[start.pending..];
+            let mut earlier: FxHashMap<_, _> = pending.iter().map(|read| (read.var, Vec::new())).collect();
+            for region in inner.iter().rev() {
                 checkpoint();
-                let own = inner.iter().filter(|region| region.var == pending.var);
-                pending
-                    .regions
-                    .extend(own.filter_map(|region| region.over(counter, &previous, depth, values)).map(Rc::new));
+                if let Some(own) = earlier.get_mut(&region.var).filter(|own| own.len() < BUDGET) {
+                    own.extend(region.over(counter, &previous, depth, values).map(Rc::new));
+                }
             }
+            pending.iter_mut().for_each(|read| read.regions.extend(earlier[&read.var].iter().rev().cloned()));
             let done = inner
                 .iter()
                 .filter(|_| !has_exit)
                 .filter_map(|region| region.over(counter, &counter.last, depth, values));
-            self.regions.extend(done.map(Rc::new));
+            done.for_each(|region| self.push(Rc::new(region)));
         }
         self.settle(depth);
     }
@@ -194,6 +215,10 @@ impl Definitions {
                 || !covers(&pending.regions, &pending.conditions, &mut { BUDGET });
         }
     }
+}
+
+fn last_few(positions: &[usize]) -> &[usize] {
+    &positions[positions.len().saturating_sub(BUDGET)..]
 }
 
 /// `known`, and that the cell lies within `bounds`.

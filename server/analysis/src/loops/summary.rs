@@ -235,6 +235,7 @@ impl Summaries {
 struct Search<'a> {
     summaries: &'a Summaries,
     routines: &'a dyn Routines,
+    /// `usize::MAX` for those whose group is done.
     order: FxHashMap<RoutineId, usize>,
     open: Vec<RoutineId>,
 }
@@ -247,7 +248,7 @@ impl Search<'_> {
         let mut lowest = usize::MAX;
         for callee in self.routines.callees(id) {
             match self.order.get(&callee) {
-                Some(&number) if self.open.contains(&callee) => lowest = lowest.min(number),
+                Some(&number) => lowest = lowest.min(number),
                 None if !self.summaries.0.contains_key(&callee) => lowest = lowest.min(self.visit(callee)),
                 _ => {}
             }
@@ -256,6 +257,7 @@ impl Search<'_> {
             return lowest;
         }
         let mut group = self.open.split_off(height);
+        self.order.extend(group.iter().map(|&id| (id, usize::MAX)));
         group.sort_unstable_by_key(|&id| (&self.routines.kernel(id).name, id.index));
         self.summaries.solve(self.routines, &group, lowest == own);
         usize::MAX

@@ -7,6 +7,9 @@ use haloscope_ir::{Anchor, Axes, Axis, Edge, Order, VarId};
 
 use crate::plan::{Address, Edges, Expr, ExprKind, Extent, Plan, Stmt, Storage, moved};
 
+/// Each read of a variable is held against its writers. One that has more counts as irregular, which is only slower.
+const MAX_WRITERS: usize = 200;
+
 /// A stage, with its sweep.
 #[derive(Clone)]
 pub(crate) struct Step {
@@ -146,6 +149,7 @@ impl Flow {
                 && let Err(place) = self.writers[var].binary_search(&number)
             {
                 self.writers[var].insert(place, number);
+                self.is_regular[var] &= self.writers[var].len() <= MAX_WRITERS;
             }
         }
     }

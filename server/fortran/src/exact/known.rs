@@ -13,12 +13,17 @@ use rustc_hash::FxHashMap;
 /// Without a limit, `k = k + k` would double an expression in each line.
 const MAX_WEIGHT: usize = 80;
 
-/// Each value, with the number of loops around the oldest statement that it rests on.
-pub(super) type Values = FxHashMap<VarId, (Rc<Expr>, usize)>;
+/// With the number of loops around the oldest statement that it rests on.
+type Value = (Rc<Expr>, usize);
+
+/// What some statements have made of the scalars that they set.
+pub(super) type Changes = FxHashMap<VarId, Option<Value>>;
 
 #[derive(Default)]
 pub(super) struct Known {
-    values: Values,
+    values: FxHashMap<VarId, Value>,
+    /// What each change has replaced, so that a branch costs as much as it changes.
+    journal: Vec<(VarId, Option<Value>)>,
     depth: usize,
     /// The values from before the current loop that it has used, with their depths.
     consulted: Vec<(VarId, usize)>,
@@ -29,13 +34,37 @@ pub(super) fn is_worth_knowing(value: &Expr) -> bool {
 }
 
 impl Known {
-    pub fn values(&self) -> Values {
-        self.values.clone()
+    /// For [`Known::undo`].
+    pub fn mark(&self) -> usize {
+        self.journal.len()
     }
 
-    /// Gives back the values that `values` replace.
-    pub fn restore(&mut self, values: Values) -> Values {
-        std::mem::replace(&mut self.values, values)
+    pub fn undo(&mut self, mark: usize) -> Changes {
+        let mut changes = Changes::default();
+        for (var, earlier) in self.journal.split_off(mark).into_iter().rev() {
+            let later = self.replace(var, earlier);
+            changes.entry(var).or_insert(later);
+        }
+        changes
+    }
+
+    pub fn redo(&mut self, changes: Changes) {
+        changes.into_iter().for_each(|(var, value)| self.change(var, value));
+    }
+
+    fn change(&mut self, var: VarId, value: Option<Value>) {
+        let is_learnt = value.is_some();
+        let earlier = self.replace(var, value);
+        if is_learnt || earlier.is_some() {
+            self.journal.push((var, earlier));
+        }
+    }
+
+    fn replace(&mut self, var: VarId, value: Option<Value>) -> Option<Value> {
+        match value {
+            Some(value) => self.values.insert(var, value),
+            None => self.values.remove(&var),
+        }
     }
 
     pub fn consult(&mut self, var: VarId) -> Option<Expr> {
@@ -47,27 +76,28 @@ impl Known {
     }
 
     pub fn learn(&mut self, var: VarId, value: &Expr) {
-        match is_worth_knowing(value) {
-            true => self.values.insert(var, (Rc::new(value.clone()), self.depth)),
-            false => self.values.remove(&var),
-        };
+        self.change(var, is_worth_knowing(value).then(|| (Rc::new(value.clone()), self.depth)));
     }
 
     pub fn forget(&mut self, vars: &BTreeSet<VarId>) {
-        self.values.retain(|var, _| !vars.contains(var));
+        vars.iter().for_each(|&var| self.change(var, None));
     }
 
-    /// Merges the values after the two arms of a branch. The current ones are those where the condition fails.
-    pub fn join(&mut self, condition: &Expr, then: &Values) {
-        self.values.retain(|var, (value, depth)| {
-            let Some((other, other_depth)) = then.get(var) else { return false };
-            *depth = *other_depth.min(depth);
-            if Rc::ptr_eq(value, other) || value == other {
-                return true;
+    /// Merges the changes of the two arms of a branch, which have been undone.
+    pub fn join(&mut self, condition: &Expr, arms: [Changes; 2]) {
+        let merged = |var: VarId| {
+            let [then, otherwise] =
+                arms.each_ref().map(|arm| arm.get(&var).map_or(self.values.get(&var), Option::as_ref));
+            let ((then, then_depth), (otherwise, other_depth)) = then.zip(otherwise)?;
+            let depth = *then_depth.min(other_depth);
+            if Rc::ptr_eq(then, otherwise) || then == otherwise {
+                return Some((otherwise.clone(), depth));
             }
-            *value = Rc::new(condition.clone().select(Expr::clone(other), Expr::clone(value)));
-            is_worth_knowing(value)
-        });
+            let either = condition.clone().select(Expr::clone(then), Expr::clone(otherwise));
+            is_worth_knowing(&either).then(|| (Rc::new(either), depth))
+        };
+        let changes = arms.iter().flat_map(Changes::keys).map(|&var| (var, merged(var))).collect();
+        self.redo(changes);
     }
 
     /// Gives a mark for [`Known::leave_loop`].

@@ -172,9 +172,9 @@ impl<'p> Lowering<'p> {
 
     /// The same, for statements that may never be emitted.
     fn tentative<T>(&mut self, lower: impl FnOnce(&mut Self) -> Done<T>) -> Done<(Vec<Stmt>, T)> {
-        let before = self.known.values();
+        let before = self.known.mark();
         let done = self.nested(lower);
-        self.known.restore(before);
+        self.known.undo(before);
         done
     }
 
@@ -226,14 +226,15 @@ impl<'p> Lowering<'p> {
         if let Some(truth) = condition.as_truth() {
             return if truth { then(self) } else { otherwise(self) };
         }
-        let before = self.known.values();
+        let before = self.known.mark();
         let (then, ()) = self.nested(then)?;
-        let after_then = self.known.restore(before);
+        let after_then = self.known.undo(before);
         let (otherwise, ()) = self.nested(otherwise)?;
+        let after_otherwise = self.known.undo(before);
         match [&then, &otherwise].map(|arm| matches!(arm.last(), Some(Stmt::Leave(_)))) {
-            [true, _] => {}
-            [_, true] => _ = self.known.restore(after_then),
-            _ => self.known.join(&condition, &after_then),
+            [true, _] => self.known.redo(after_otherwise),
+            [_, true] => self.known.redo(after_then),
+            _ => self.known.join(&condition, [after_then, after_otherwise]),
         }
         self.block.push(Stmt::If { condition, then, otherwise });
         Ok(())

@@ -103,6 +103,7 @@ pub(crate) struct Line {
 pub struct Provenance {
     pub includes: Vec<Include>,
     pub branches: Vec<Branch>,
+    /// In the order of each text.
     pub expansions: Vec<Expansion>,
     /// The names that are macros in some configuration.
     pub macros: Vec<Name>,

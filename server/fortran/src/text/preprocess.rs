@@ -2,7 +2,7 @@
 
 use haloscope_ir::{CallId, Span};
 
-use super::scanner::Scanner;
+use super::scanner::{Conditional, Scanner};
 use super::{Branch, Include, LineKind, condition, is_word_byte};
 
 const MAX_INCLUDE_DEPTH: usize = 32;
@@ -30,35 +30,13 @@ impl Scanner<'_> {
         match keyword {
             "if" | "ifdef" | "ifndef" => {
                 let holds = self.evaluate(&test, span);
-                self.open_branch(vec![(test, true)], span, holds, false);
+                self.open_branch(vec![(test, true)], span, holds, Conditional::default());
             }
             "elif" | "elifdef" | "elifndef" if self.arms_so_far() >= MAX_ARMS => {
                 self.emit(LineKind::Limit("a conditional has too many arms"), "", span)
             }
             "elif" | "elifdef" | "elifndef" | "else" | "endif" if self.open_branches.len() > depth => {
-                let Some((previous, is_decided)) = self.open_branches.pop() else { return };
-                let previous = &mut self.provenance.branches[previous as usize];
-                previous.arm.end = span.start;
-                let group = Span { end: span.end, ..previous.group };
-                let mut conditions: Vec<_> =
-                    previous.conditions.iter().map(|(test, _)| (test.clone(), false)).collect();
-                let arms = conditions.len() + usize::from(keyword != "endif");
-                if keyword != "endif" {
-                    let holds = !is_decided && self.evaluate(&test, span);
-                    conditions.push((test, true));
-                    self.open_branch(conditions, span, holds, is_decided);
-                }
-                let is_sibling = |branch: &Branch| {
-                    (branch.group.file, branch.group.call) == (group.file, group.call)
-                        && [group.start, span.start].contains(&branch.group.start)
-                };
-                self.provenance
-                    .branches
-                    .iter_mut()
-                    .rev()
-                    .filter(|branch| is_sibling(branch))
-                    .take(arms)
-                    .for_each(|branch| branch.group = group);
+                self.end_arm(span, (keyword != "endif").then_some(test));
             }
             "define" => self.macros.define(rest, self.is_active(), self.branch().is_some()),
             "undef" if self.is_active() => self.macros.undefine(name),
@@ -74,6 +52,22 @@ impl Scanner<'_> {
         }
     }
 
+    /// `next` is the test of the arm that the line at `span` starts, if it starts one.
+    fn end_arm(&mut self, span: Span, next: Option<String>) {
+        let (Some(previous), Some(conditional)) = (self.branch(), self.open_branches.pop()) else { return };
+        let previous = &mut self.provenance.branches[previous as usize];
+        previous.arm.end = span.start;
+        let (group, mut arms) = (Span { end: span.end, ..previous.group }, conditional.arms.clone());
+        if let Some(test) = next {
+            let mut conditions: Vec<_> = previous.conditions.iter().map(|(test, _)| (test.clone(), false)).collect();
+            let holds = !conditional.is_decided && self.evaluate(&test, span);
+            conditions.push((test, true));
+            self.open_branch(conditions, span, holds, conditional);
+            arms.extend(self.branch());
+        }
+        arms.into_iter().for_each(|arm| self.provenance.branches[arm as usize].group = group);
+    }
+
     fn arms_so_far(&self) -> usize {
         self.branch().map_or(0, |branch| self.provenance.branches[branch as usize].conditions.len())
     }
@@ -87,10 +81,18 @@ impl Scanner<'_> {
         })
     }
 
-    pub(super) fn open_branch(&mut self, conditions: Vec<(String, bool)>, span: Span, holds: bool, is_decided: bool) {
+    pub(super) fn open_branch(
+        &mut self,
+        conditions: Vec<(String, bool)>,
+        span: Span,
+        holds: bool,
+        mut within: Conditional,
+    ) {
         let branch =
             Branch { parent: self.branch(), conditions, arm: span, group: span, is_taken: holds && self.is_active() };
-        self.open_branches.push((self.provenance.branches.len() as u32, is_decided || holds));
+        within.arms.push(self.provenance.branches.len() as u32);
+        within.is_decided |= holds;
+        self.open_branches.push(within);
         self.provenance.branches.push(branch);
     }
 

@@ -8,7 +8,9 @@ use haloscope_ir::{CallId, Span};
 use haloscope_source::SourceFile;
 
 use super::macros::Macros;
-use super::{BranchId, Defines, Form, Label, Line, LineKind, Mapped, OPENMP, Physical, PhysicalKind, Provenance};
+use super::{
+    BranchId, Defines, Expansion, Form, Label, Line, LineKind, Mapped, OPENMP, Physical, PhysicalKind, Provenance,
+};
 
 /// Finds an include file by its name and the file that asks for it.
 pub(crate) type Finder<'a> = &'a dyn Fn(&str, &Path) -> Option<Arc<SourceFile>>;
@@ -33,6 +35,7 @@ pub(crate) fn scan(file: &Arc<SourceFile>, form: Form, defines: &Defines, find: 
     scanner.file(file, None);
     scanner.flush();
     scanner.provenance.macros = scanner.macros.names();
+    scanner.provenance.expansions.sort_by_key(|Expansion { span, .. }| (span.file, span.call, span.start));
     (scanner.lines, scanner.provenance)
 }
 
@@ -43,14 +46,21 @@ pub(super) struct Scanner<'a> {
     pub macros: Macros,
     pub provenance: Provenance,
     pub lines: Vec<Line>,
-    /// Each with whether its group has taken an arm.
-    pub open_branches: Vec<(BranchId, bool)>,
+    pub open_branches: Vec<Conditional>,
     pub open_files: Vec<Arc<SourceFile>>,
     pub included_bytes: usize,
     statement: Option<Pending>,
     directive: Option<Pending>,
     /// What was met inside the pending statement, and belongs after it.
     deferred: Vec<Line>,
+}
+
+#[derive(Default)]
+pub(super) struct Conditional {
+    /// The last is open.
+    pub arms: Vec<BranchId>,
+    /// One of them holds.
+    pub is_decided: bool,
 }
 
 struct Pending {
@@ -107,7 +117,7 @@ impl Scanner<'_> {
     }
 
     pub fn branch(&self) -> Option<BranchId> {
-        self.open_branches.last().map(|&(branch, _)| branch)
+        self.open_branches.last()?.arms.last().copied()
     }
 
     pub fn is_active(&self) -> bool {
@@ -117,7 +127,7 @@ impl Scanner<'_> {
     fn line(&mut self, line: &str, parts: &Physical, span: Span) {
         let is_conditional = parts.kind == PhysicalKind::Conditional;
         if is_conditional {
-            self.open_branch(vec![(format!("defined({OPENMP})"), true)], span, self.has_openmp, false);
+            self.open_branch(vec![(format!("defined({OPENMP})"), true)], span, self.has_openmp, Conditional::default());
         }
         let code = &line[parts.code.clone()];
         if let Some(name) =

@@ -1,6 +1,6 @@
 //! Sorts a file's statements into its scopes.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use haloscope_ir::allowance::{Exceeded, checkpoint};
 use haloscope_ir::{Name, Span};
@@ -29,7 +29,15 @@ impl Unit {
         while let Some(frame) = builder.open.last() {
             builder.close_unfinished(lines.last().map_or(builder.scopes[frame.scope].last, |line| line.span));
         }
-        Unit { file: file.clone(), form, defines: defines.clone(), scopes: builder.scopes, provenance, refusal: None }
+        Unit {
+            file: file.clone(),
+            form,
+            defines: defines.clone(),
+            scopes: builder.scopes,
+            provenance,
+            refusal: None,
+            directory: OnceLock::new(),
+        }
     }
 
     pub(crate) fn unread(file: &Arc<SourceFile>, defines: &Defines, cause: Exceeded) -> Unit {
@@ -40,6 +48,7 @@ impl Unit {
         scope.faults.push(Fault { kind: FaultKind::Limit, span, message: cause.to_string().into() });
         let (form, provenance) = (Form::of(file), Provenance::default());
         Unit {
+            directory: OnceLock::new(),
             file: file.clone(),
             form,
             defines: defines.clone(),

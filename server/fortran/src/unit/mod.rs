@@ -3,9 +3,10 @@
 mod blocks;
 mod build;
 mod declare;
+mod directory;
 mod hidden;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use haloscope_ir::allowance::Exceeded;
 use haloscope_ir::{Intent, Name, Span};
@@ -27,6 +28,7 @@ pub struct Unit {
     pub scopes: Vec<Scope>,
     /// What kept the file from being parsed. Its one scope then only lists its words, as hidden.
     pub refusal: Option<Exceeded>,
+    directory: OnceLock<directory::Directory>,
 }
 
 #[derive(Debug)]
@@ -236,8 +238,10 @@ impl Unit {
 
     /// Whether a macro produced any of `span`.
     pub fn is_expanded(&self, span: Span, counts: impl Fn(bool) -> bool) -> bool {
-        let overlaps =
-            |own: Span| (own.file, own.call) == (span.file, span.call) && own.start < span.end && span.start < own.end;
-        self.provenance.expansions.iter().any(|expansion| overlaps(expansion.span) && counts(expansion.is_settled))
+        let (all, text) = (&self.provenance.expansions, |span: Span| (span.file, span.call));
+        let begun = &all[..all.partition_point(|own| (text(own.span), own.span.start) < (text(span), span.end))];
+        let mut overlapping =
+            begun.iter().rev().take_while(|own| text(own.span) == text(span) && span.start < own.span.end);
+        overlapping.any(|expansion| counts(expansion.is_settled))
     }
 }

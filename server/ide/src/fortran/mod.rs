@@ -8,7 +8,7 @@ mod navigation;
 mod run;
 mod stack;
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 pub use drivers::Driver;
 use haloscope_analysis::loops::{Summaries, Trace};
@@ -22,21 +22,18 @@ pub use stack::{StackFailure, StackReport, Transformed};
 use crate::{Analysis, Snapshot};
 
 pub(crate) struct Context {
-    workspace: Arc<Workspace>,
     program: Program,
     summaries: Summaries,
 }
 
 impl Snapshot {
     pub(crate) fn program(&self, workspace: &Arc<Workspace>) -> Arc<Context> {
-        let mut programs = self.programs.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = programs.iter().find(|known| known.workspace.is_alike(workspace)).cloned();
-        known.unwrap_or_else(|| {
+        self.programs.get_or_make(workspace, || {
             let search = Search::new(self.sources.clone(), self.units.clone(), vec![workspace.clone()], None);
-            let program = Program::new(Arc::new(search), workspace.defines.clone());
-            programs
-                .push_mut(Arc::new(Context { workspace: workspace.clone(), program, summaries: Summaries::default() }))
-                .clone()
+            Context {
+                program: Program::new(Arc::new(search), workspace.defines.clone()),
+                summaries: Summaries::default(),
+            }
         })
     }
 }

@@ -1,5 +1,7 @@
 //! Which routines can be run, and what a run needs of them.
 
+use std::collections::HashSet;
+
 use haloscope_analysis::AccessKind;
 use haloscope_fortran::{Exact, ScopeRef};
 use haloscope_ir::{Diagnostic, Kernel, Severity, Span};
@@ -29,10 +31,9 @@ impl<'a> Procedure<'a> {
         let mut exact = self.scope.exact();
         if let Ok(routine) = &mut exact.routine {
             let trace = self.analysis.trace(self.scope.id());
-            for argument in &mut routine.arguments {
-                let kind = trace.kernel.parameter(&argument.name).map(|var| access(&trace, var));
-                argument.is_overwritten |= kind == Some(AccessKind::Write);
-            }
+            let overwritten = trace.kernel.parameters().filter(|&var| access(&trace, var) == AccessKind::Write);
+            let names: HashSet<_> = overwritten.map(|var| &trace.kernel[var].name).collect();
+            routine.arguments.iter_mut().for_each(|own| own.is_overwritten |= names.contains(&own.name));
         }
         exact
     }

@@ -81,8 +81,7 @@ pub fn specialized<'p>(
     actual: &[Actual],
 ) -> Cow<'p, Program> {
     let gets_type = |own: &Parameter| own.dtype.is_none() && actual.iter().any(|given| given.name == own.name);
-    let is_it = |function: &Arc<Function>| Arc::ptr_eq(function, &program.function);
-    match module.scopes.iter().position(|scope| scope.function().is_some_and(is_it)) {
+    match module.scope_of(&program.function) {
         Some(scope) if program.parameters.iter().any(gets_type) => {
             let mut evaluator = Evaluator::new(project);
             let definition = evaluator.definition(module, scope);

@@ -64,13 +64,15 @@ pub(crate) struct Evaluator<'a> {
     conditions: FxHashMap<(FrameId, usize), Option<bool>>,
     roots: FxHashMap<(FileId, Name), Option<PathBuf>>,
     steps: u32,
+    /// For each, all the visible names were gone through.
+    pub misspellings: usize,
     depth: u32,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(project: Project<'a>) -> Evaluator<'a> {
         let (frames, static_frames, bound, conditions, roots) = Default::default();
-        Evaluator { project, frames, static_frames, bound, conditions, roots, steps: 0, depth: 0 }
+        Evaluator { project, frames, static_frames, bound, conditions, roots, steps: 0, misspellings: 0, depth: 0 }
     }
 
     /// The frame of a scope on any of its runs: a function's parameters are unknown in it.

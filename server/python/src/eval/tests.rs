@@ -17,7 +17,8 @@ fn x_in(files: &[(&str, &str)], defines: &[(&str, &str)]) -> Option<Value> {
     let overrides = Overrides { defines, include: Vec::new() };
     let workspace = Workspace::discover(folder.path(), &[], &overrides, &Environment::default()).unwrap();
     let (sources, modules) = (Sources::new(Arc::default(), []), ModuleCache::default());
-    let project = Project { sources: &sources, modules: &modules, workspace: &workspace };
+    let project =
+        Project { sources: &sources, modules: &modules, workspace: &workspace, catalog: &crate::Catalog::default() };
     let module = project.load(&folder.path().join(files[0].0)).unwrap();
     let mut evaluator = Evaluator::new(project);
     let frame = evaluator.static_frame(&module, 0);

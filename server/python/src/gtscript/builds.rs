@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use haloscope_grammars::Language;
-use haloscope_ir::{DType, Span};
+use haloscope_ir::{DType, FileId, Name, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Module;
 use crate::eval::{AXIS_OFFSETS, Arguments, Dict, Evaluator, Place, Value};
 use crate::scope::{ScopeId, Source};
-use crate::syntax::{Argument, ArgumentKind, Expr, ExprKind};
+use crate::syntax::{Argument, ArgumentKind, Expr, ExprKind, ExprRef};
 
 /// NDSL's builders: the name, the position of `externals`, and whether it adds the axis offsets by itself.
 const FACTORIES: [(&str, usize, bool); 4] = [
@@ -48,33 +48,56 @@ impl Build {
     }
 }
 
+/// The calls in one module that build stencils.
+#[derive(Default)]
+pub(crate) struct BuildCalls {
+    /// By the stencil's file, and then with its scope.
+    certain: FxHashMap<FileId, FxHashMap<ScopeId, Vec<BuildCall>>>,
+    /// An argument such as `self.advect` or `a if c else b` may be any stencil that it names, built in any way.
+    possible: FxHashMap<Name, Vec<usize>>,
+}
+
+struct BuildCall {
+    /// Its place among the module's builds.
+    order: usize,
+    scope: ScopeId,
+    call: ExprRef,
+    builder: Builder,
+    is_nested: bool,
+    /// It stands in the scope that defines the stencil.
+    is_beside_stencil: bool,
+}
+
 /// The builds of each of the `stencils`, in the module first and then in the rest of the workspace.
 pub(super) fn find(evaluator: &mut Evaluator<'_>, module: &Arc<Module>, stencils: &[ScopeId]) -> Vec<Vec<Build>> {
-    let mut search = Search { evaluator, module, stencils, builds: vec![Vec::new(); stencils.len()] };
-    search.decorators();
-    search.calls_in(module);
-    let project = search.evaluator.project;
-    let names: Vec<_> = stencils.iter().filter(|&&scope| module.scopes[scope].parent == Some(0)).collect();
-    let names: Arc<[_]> =
-        names.into_iter().filter_map(|&scope| Some(module.scopes[scope].function()?.name.clone())).collect();
-    for path in if names.is_empty() { &[] } else { project.workspace.files() } {
-        if Language::of_path(path) == Some(Language::Python)
-            && let Some(file) = project.sources.skim(path)
-            && file.id != module.file.id
-            && project.modules.may_build(&file, &names)
-            && let Some(other) = project.load(path)
-        {
-            search.calls_in(&other);
+    let (project, mut search) = (evaluator.project, Search { evaluator });
+    let name_of = |scope: ScopeId| module.scopes[scope].function().map(|function| &function.name);
+    let importable = stencils.iter().filter(|&&scope| module.scopes[scope].parent == Some(0));
+    let names: Vec<_> = importable.filter_map(|&scope| name_of(scope)).collect();
+    let others = if names.is_empty() { Vec::new() } else { project.builders_spelling(&names) };
+    let others = others.into_iter().filter(|file| file.id != module.file.id);
+    let own = search.calls_in(module);
+    let of_one = |&scope: &ScopeId| {
+        let possible = name_of(scope).and_then(|name| own.possible.get(name)).into_iter().flatten();
+        let mut called: Vec<_> = possible.map(|&order| (order, Build::unseen())).collect();
+        let certain = own.certain.get(&module.file.id).and_then(|calls| calls.get(&scope)).into_iter().flatten();
+        called.extend(certain.map(|call| (call.order, search.build_of(module, call))));
+        called.sort_by_key(|&(order, _)| order);
+        search.decorators(module, scope).into_iter().chain(called.into_iter().map(|(_, build)| build)).collect()
+    };
+    let mut builds: Vec<Vec<_>> = stencils.iter().map(of_one).collect();
+    for other in others.filter_map(|file| project.load(&file.path)) {
+        let calls = search.calls_in(&other);
+        let Some(ours) = calls.certain.get(&module.file.id) else { continue };
+        for (scope, builds) in stencils.iter().zip(&mut builds) {
+            builds.extend(ours.get(scope).into_iter().flatten().map(|call| search.build_of(&other, call)));
         }
     }
-    search.builds
+    builds
 }
 
 struct Search<'a, 'e> {
     evaluator: &'a mut Evaluator<'e>,
-    module: &'a Arc<Module>,
-    stencils: &'a [ScopeId],
-    builds: Vec<Vec<Build>>,
 }
 
 #[derive(Clone, Copy)]
@@ -89,67 +112,49 @@ enum Builder {
 }
 
 impl Search<'_, '_> {
-    fn decorators(&mut self) {
-        for (index, &scope) in self.stencils.iter().enumerate() {
-            let definition = self.evaluator.definition(self.module, scope);
-            let place = self.evaluator.place_of(definition);
-            for decorator in &self.evaluator.function(definition).decorators {
-                if let ExprKind::Call(callee, arguments) = &decorator.kind
-                    && let Some(builder) = self.builder(place, callee, arguments)
-                {
-                    let build = self.build(place, builder, decorator, arguments, Some(place.at));
-                    self.builds[index].push(build);
-                }
-            }
-        }
+    fn decorators(&mut self, module: &Arc<Module>, stencil: ScopeId) -> Vec<Build> {
+        let definition = self.evaluator.definition(module, stencil);
+        let (function, place) = (self.evaluator.function(definition), self.evaluator.place_of(definition));
+        let build = |decorator: &ExprRef| {
+            let ExprKind::Call(callee, arguments) = &decorator.kind else { return None };
+            let builder = self.builder(place, callee, arguments)?;
+            Some(self.build(place, builder, decorator, arguments, Some(place.at)))
+        };
+        function.decorators.iter().filter_map(build).collect()
     }
 
-    fn calls_in(&mut self, module: &Arc<Module>) {
-        for (scope, (call, is_nested)) in
-            module.scopes.iter().enumerate().flat_map(|(id, s)| s.calls.iter().map(move |c| (id, c)))
-        {
-            let ExprKind::Call(callee, outer) = &call.kind else { continue };
-            // `stencil(backend=…)(definition)` spells the decorator out.
-            let (callee, options, is_curried) = match &callee.kind {
-                ExprKind::Call(inner, options) => (inner, options, true),
-                _ => (callee, outer, false),
-            };
-            if !could_build(module, callee, options) {
+    fn calls_in(&mut self, module: &Arc<Module>) -> Arc<BuildCalls> {
+        let kept = &self.evaluator.project.catalog.build_calls;
+        if let Some(known) = kept.get(&module.file.id) {
+            return known.clone();
+        }
+        let mut found = BuildCalls::default();
+        let calls = module.scopes.iter().enumerate().flat_map(|(id, own)| own.calls.iter().map(move |it| (id, it)));
+        for (order, (scope, &(ref call, is_nested))) in calls.enumerate() {
+            let Some(parts) = Parts::of(call).filter(|own| could_build(module, own.callee, own.options)) else {
                 continue;
-            }
+            };
             let place = Place { frame: self.evaluator.static_frame(module, scope), at: call.range.start };
-            let Some(builder) = self.builder(place, callee, options) else { continue };
-            let position = usize::from(matches!(builder, Builder::Gt4py) && !is_curried);
-            let is_named = |argument: &&Argument| argument.is_keyword("func") || argument.is_keyword("definition");
-            let positional = outer.get(position).filter(|argument| argument.kind == ArgumentKind::Positional);
-            let Some(argument) = outer.iter().find(is_named).or(positional) else { continue };
-            match self.evaluator.eval(place, &argument.value) {
-                Value::Function(definition) => {
-                    let is_ours = self.evaluator.module(definition.frame).file.id == self.module.file.id;
-                    let Some(index) = self.stencils.iter().position(|&scope| is_ours && scope == definition.scope)
-                    else {
-                        continue;
-                    };
-                    let at = (definition.frame == place.frame).then_some(place.at);
-                    let build =
-                        if *is_nested { Build::unseen() } else { self.build(place, builder, call, options, at) };
-                    self.builds[index].push(build);
-                }
-                _ if Arc::ptr_eq(module, self.module) => self.possible_builds(&argument.value),
-                _ => {}
+            let Some(builder) = self.builder(place, parts.callee, parts.options) else { continue };
+            let Some(argument) = parts.definition(builder) else { continue };
+            if let Value::Function(stencil) = self.evaluator.eval(place, argument) {
+                let (call, is_beside_stencil) = (call.clone(), stencil.frame == place.frame);
+                let of_file = found.certain.entry(self.evaluator.module(stencil.frame).file.id).or_default();
+                let call = BuildCall { order, scope, call, builder, is_nested, is_beside_stencil };
+                of_file.entry(stencil.scope).or_default().push(call);
+            } else {
+                let mut names = FxHashSet::default();
+                argument.walk(&mut |part| names.extend(part.last_name()));
+                names.into_iter().for_each(|name| found.possible.entry(name.clone()).or_default().push(order));
             }
         }
+        kept.entry(module.file.id).or_insert(Arc::new(found)).clone()
     }
 
-    /// An argument such as `self.advect` or `a if c else b` may be any stencil that it names, built in any way.
-    fn possible_builds(&mut self, argument: &Expr) {
-        for (index, &scope) in self.stencils.iter().enumerate() {
-            if self.module.scopes[scope].function().is_some_and(|function| argument.last_name() == Some(&function.name))
-            {
-                self.builds[index].push(Build::unseen());
-            }
-        }
-        argument.for_each_child(&mut |child| self.possible_builds(child));
+    fn build_of(&mut self, module: &Arc<Module>, own: &BuildCall) -> Build {
+        let Some(parts) = Parts::of(&own.call).filter(|_| !own.is_nested) else { return Build::unseen() };
+        let place = Place { frame: self.evaluator.static_frame(module, own.scope), at: own.call.range.start };
+        self.build(place, own.builder, &own.call, parts.options, own.is_beside_stencil.then_some(place.at))
     }
 
     fn builder(&mut self, place: Place, callee: &Expr, arguments: &[Argument]) -> Option<Builder> {
@@ -186,6 +191,32 @@ impl Search<'_, '_> {
             ["literal_int_precision", "literal_float_precision"].map(|key| arguments.keywords.named(key).cloned());
         let site = Some(self.evaluator.module(place.frame).file.span(site.range.clone()));
         Build { options: Options { externals, dtypes, precisions }, site, lists_all_externals, at }
+    }
+}
+
+/// Those of a call that may build a stencil.
+struct Parts<'c> {
+    callee: &'c Expr,
+    options: &'c [Argument],
+    /// In `stencil(backend=…)(definition)`, which spells the decorator out, the last arguments.
+    curried: Option<&'c [Argument]>,
+}
+
+impl<'c> Parts<'c> {
+    fn of(call: &'c Expr) -> Option<Parts<'c>> {
+        let ExprKind::Call(callee, outer) = &call.kind else { return None };
+        Some(match &callee.kind {
+            ExprKind::Call(callee, options) => Parts { callee, options, curried: Some(outer) },
+            _ => Parts { callee, options: outer, curried: None },
+        })
+    }
+
+    fn definition(&self, builder: Builder) -> Option<&'c Expr> {
+        let arguments = self.curried.unwrap_or(self.options);
+        let position = usize::from(matches!(builder, Builder::Gt4py) && self.curried.is_none());
+        let is_named = |argument: &&Argument| argument.is_keyword("func") || argument.is_keyword("definition");
+        let positional = arguments.get(position).filter(|argument| argument.kind == ArgumentKind::Positional);
+        Some(&arguments.iter().find(is_named).or(positional)?.value)
     }
 }
 

@@ -10,8 +10,9 @@ use std::sync::Arc;
 
 use haloscope_ir::{Diagnostic, Kernel, Name, Span};
 
-pub(crate) use builds::mentions_a_builder;
+pub(crate) use builds::{BuildCalls, mentions_a_builder};
 pub use functions::{callee_at, function_at};
+pub(crate) use launches::Mentions;
 pub use launches::{Launches, launches};
 
 use crate::eval::{Definition, Evaluator, Place, Value};

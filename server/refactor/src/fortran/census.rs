@@ -1,16 +1,16 @@
 //! Every definition, interface and call of some routines, in every configuration of the program.
 
-use haloscope_fortran::syntax::ExprKind;
 use haloscope_fortran::text::words;
 use haloscope_fortran::unit::FaultKind;
 use haloscope_fortran::{CallSite, Dispatch, ScopeRef};
 use haloscope_grammars::Language;
 use haloscope_ir::allowance::checkpoint;
-use haloscope_ir::{GapKind, Name, RoutineId, Span};
+use haloscope_ir::{Name, Span};
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::survey::{Survey, scopes_in};
+use super::remarks::Remark;
+use super::survey::Survey;
 use super::{Obstacle, obstacle};
 
 /// By the routines' paths. The one that was asked for is the first.
@@ -36,54 +36,18 @@ pub(super) struct Call<'p> {
 
 impl Survey {
     pub fn census(&self) -> Census<'_> {
-        let (configurations, files, mut census) = (&self.configurations, &self.files, self.routines());
-        let mut names: Vec<_> =
-            census.values().flat_map(|routine| &routine.variants).map(|scope| scope.name().clone()).collect();
-        names.dedup();
-        let mut targets = FxHashMap::<_, Vec<Vec<Name>>>::default();
-        for scope in scopes_in(configurations, files) {
-            checkpoint();
-            let path = |id: &RoutineId| scope.program.scope(*id).path();
-            note_declarations(&mut census, scope, &names);
-            // Its include files have not been read either.
-            if scope.unit.refusal.is_some() {
-                let hidden = obstacle(scope.header.span, "a file that may use it is beyond a limit");
-                census.values_mut().for_each(|routine| routine.escapes(hidden.clone()));
-            }
-            let Some(lowered) = scope.has_body().then(|| scope.program.lowered(scope.id())) else { continue };
-            // A fault lists the names that it hides. Any other limit may hide any call.
-            let limit = lowered.kernel.gaps.iter().find(|gap| gap.kind == GapKind::Limit);
-            if let Some(gap) = limit.filter(|gap| scope.faults.iter().all(|fault| fault.message != gap.subject)) {
-                let hidden = obstacle(gap.span, "a routine that may use it is beyond a limit");
-                census.values_mut().for_each(|routine| routine.escapes(hidden.clone()));
-            }
-            for (id, span) in &lowered.escapes {
-                census
-                    .get_mut(&path(id))
-                    .into_iter()
-                    .for_each(|routine| routine.escapes(obstacle(*span, "it is passed as an argument, or pointed to")));
-            }
-            for site in &lowered.calls {
-                let paths: Vec<_> = site.candidates.iter().map(path).collect();
-                paths.iter().for_each(|path| {
-                    census.get_mut(path).into_iter().for_each(|routine| routine.add(Call { caller: scope, site }))
-                });
-                targets.entry(site.name_span.text_only()).or_default().push(paths);
-            }
-        }
-        for (span, variants) in
-            targets.iter().filter(|(_, variants)| variants.iter().any(|paths| *paths != variants[0]))
-        {
-            let reason = "a call reaches it in only some configurations";
-            variants.iter().flatten().for_each(|path| {
-                census.get_mut(path).into_iter().for_each(|routine| routine.block(obstacle(*span, reason)))
-            });
-        }
-        let uncovered = configurations.uncovered(&self.editable_files());
+        let mut census = self.routines();
+        self.add_remarks(&mut census);
         for routine in census.values_mut() {
+            let mut seen = FxHashSet::default();
+            let mut calls = routine.calls.iter().filter(|call| seen.insert(call.site.name_span.text_only()));
+            if let Some(call) = calls.find(|call| self.varies(call)) {
+                routine.block(obstacle(call.site.name_span, "a call reaches it in only some configurations"));
+            }
             routine.check_signatures();
-            for arm in uncovered.iter().filter(|branch| !branch.is_dead).map(|branch| branch.arm) {
-                let (own, file) = (routine.variants[0], configurations.base().search.sources().get(arm.file));
+            for &arm in &self.uncovered {
+                let own = routine.variants[0];
+                let file = own.program.search.sources().get(arm.file);
                 let is_inside = own.program.lowered(own.id()).kernel.span.touches(arm);
                 if is_inside || words(&file.text[arm.range()]).any(|(_, word)| word.eq_ignore_ascii_case(own.name())) {
                     routine.block(obstacle(
@@ -95,65 +59,78 @@ impl Survey {
         }
         census
     }
+
+    fn add_remarks<'p>(&'p self, census: &mut Census<'p>) {
+        let by_path: FxHashMap<_, _> = census.keys().cloned().zip(0..).collect();
+        let mut by_name = FxHashMap::<_, Vec<usize>>::default();
+        for (position, routine) in census.values().enumerate() {
+            by_name.entry(routine.name().clone()).or_default().push(position);
+        }
+        let mut is_all_hidden = false;
+        for program in &self.configurations.programs {
+            let all = self.record.of(program);
+            for remarks in self.files.iter().map(|file| &all[file]) {
+                checkpoint();
+                if let Some(hidden) = remarks.hides_all.as_ref().filter(|_| !is_all_hidden) {
+                    census.values_mut().for_each(|routine| routine.escapes(hidden.clone()));
+                    is_all_hidden = true;
+                }
+                for (_, interfaces) in joined(&by_name, &remarks.interfaces) {
+                    interfaces.iter().for_each(|&id| add_interface(census, program.scope(id)));
+                }
+                for (named, &span) in joined(&by_name, &remarks.unread) {
+                    named
+                        .iter()
+                        .for_each(|&at| census[at].block(obstacle(span, "source that could not be read names it")));
+                }
+                for (&at, own) in joined(&by_path, &remarks.by_path) {
+                    own.iter().for_each(|remark| match *remark {
+                        Remark::Escape(ref obstacle) => census[at].escapes(obstacle.clone()),
+                        Remark::Call(id, call) => {
+                            census[at].add(Call { caller: program.scope(id), site: &program.lowered(id).calls[call] })
+                        }
+                    });
+                }
+            }
+        }
+    }
+
+    /// Whether the text of a call reaches other routines in another configuration, or where it is included again.
+    fn varies(&self, call: &Call<'_>) -> bool {
+        let span = call.site.name_span.text_only();
+        let may_be_included = span.file != call.caller.unit.file.id || span.file == self.home.0;
+        let readers = if may_be_included { &self.files[..] } else { std::slice::from_ref(&span.file) };
+        let records = self.configurations.programs.iter().map(|program| self.record.of(program));
+        let mut targets =
+            records.flat_map(|all| readers.iter().filter_map(|file| all[file].targets.get(&span))).flatten();
+        targets.next().is_some_and(|first| targets.any(|other| other != first))
+    }
 }
 
-/// What `scope` says of the routines other than by calling them.
-fn note_declarations<'p>(census: &mut Census<'p>, scope: ScopeRef<'p>, names: &[Name]) {
-    let paths =
-        |procedure: ScopeRef<'p>| procedure.bodies().into_iter().map(move |id| procedure.program.scope(id).path());
-    if scope.is_interface && names.contains(scope.name()) {
-        let bodies: Vec<_> = paths(scope).collect();
-        for path in &bodies {
-            let Some(routine) = census.get_mut(path) else { continue };
-            // An outdated header is of no use to anyone as it is. A source that includes it is visited by itself.
-            let is_outdated = |own: &ScopeRef<'_>| own.header.dummies.len() != scope.header.dummies.len();
-            if Language::of_path(&scope.unit.file.path).is_none()
-                && scope.faults.is_empty()
-                && routine.variants.iter().all(is_outdated)
-            {
-                continue;
-            }
-            routine.interfaces.push(scope);
-            if bodies.len() > 1 {
-                routine.block(obstacle(scope.header.name.span, "an interface may be that of a namesake"));
-            }
-        }
+/// The values of the names that both have. It goes through the shorter, as either may have thousands.
+fn joined<'m, A, B>(left: &'m FxHashMap<Name, A>, right: &'m FxHashMap<Name, B>) -> Vec<(&'m A, &'m B)> {
+    if left.len() <= right.len() {
+        left.iter().filter_map(|(name, own)| Some((own, right.get(name)?))).collect()
+    } else {
+        right.iter().filter_map(|(name, own)| Some((left.get(name)?, own))).collect()
     }
-    let bound = scope
-        .get()
-        .bindings
-        .values()
-        .filter(|binding| !binding.is_generic)
-        .flat_map(|binding| &binding.targets)
-        .map(|name| (&name.name, name.span, "it is bound to a type"));
-    let operators =
-        scope.get().generics.iter().filter(|(name, _)| name.contains('(')).flat_map(|(_, specifics)| specifics);
-    let models = scope.get().symbols.values().flat_map(|symbol| {
-        let initial = symbol
-            .value
-            .iter()
-            .filter_map(|value| if let ExprKind::Name(name) = &value.kind { Some((name, value.span)) } else { None });
-        symbol.interface.iter().map(|name| (&name.name, name.span)).chain(initial)
-    });
-    let uses = bound
-        .chain(operators.map(|name| (&name.name, name.span, "it defines an operator")))
-        .chain(models.map(|(name, span)| (name, span, "it is the interface or the target of another procedure")));
-    for (name, span, reason) in uses {
-        for path in scope.lookup_specific(name).into_iter().flat_map(paths) {
-            census.get_mut(&path).into_iter().for_each(|routine| routine.escapes(obstacle(span, reason)));
+}
+
+fn add_interface<'p>(census: &mut Census<'p>, scope: ScopeRef<'p>) {
+    let bodies: Vec<_> = scope.bodies().into_iter().map(|id| scope.program.scope(id).path()).collect();
+    for path in &bodies {
+        let Some(routine) = census.get_mut(path) else { continue };
+        // An outdated header is of no use to anyone as it is. A source that includes it is visited by itself.
+        let is_outdated = |own: &ScopeRef<'_>| own.header.dummies.len() != scope.header.dummies.len();
+        if Language::of_path(&scope.unit.file.path).is_none()
+            && scope.faults.is_empty()
+            && routine.variants.iter().all(is_outdated)
+        {
+            continue;
         }
-    }
-    let unread = scope
-        .faults
-        .iter()
-        .find(|fault| fault.kind != FaultKind::MissingInclude)
-        .filter(|_| Language::of_path(&scope.unit.file.path).is_some());
-    let Some(fault) = unread else { return };
-    for routine in census.values_mut() {
-        let is_named =
-            |name: &Name| scope.hidden.iter().any(|word| word.trim_start_matches("call") == name || word == name);
-        if routine.variants.first().is_some_and(|own| is_named(own.name())) {
-            routine.block(obstacle(fault.span, "source that could not be read names it"));
+        routine.interfaces.push(scope);
+        if bodies.len() > 1 {
+            routine.block(obstacle(scope.header.name.span, "an interface may be that of a namesake"));
         }
     }
 }

@@ -48,7 +48,7 @@ impl Spelling {
 
 impl Layout {
     pub fn of(file: &SourceFile, form: Form) -> Layout {
-        let longest = file.text.lines().map(str::len).max().unwrap_or(0);
+        let longest = file.longest_line();
         let limit =
             CUSTOMARY_LIMITS.into_iter().find(|&limit| form == Form::Free && longest <= limit).unwrap_or(form.width());
         let first_end = file.text.find(['\n', '\r']).map_or("\n", |at| &file.text[at..]);
@@ -106,6 +106,10 @@ impl Layout {
             PhysicalKind::Conditional => format!("{} & ", &line[..parts.code.start]),
             _ => format!("{}{}& ", self.indent(&line), if line.trim_start().starts_with('&') { "" } else { "  " }),
         };
+        // Only the start of a long line is looked at for each break.
+        let window = limit.saturating_mul(8);
+        let waiting = line.split_off(line.ceil_char_boundary(window));
+        let mut waiting = waiting.as_str();
         while width(&line) > limit {
             let code = wide.split(&line).code;
             let masked = mask(&line[code.clone()], &mut None);
@@ -150,9 +154,11 @@ impl Layout {
             let dropped = line.len() - rest.len();
             preferred =
                 preferred.into_iter().filter_map(|offset| Some(offset.checked_sub(dropped)? + lead.len())).collect();
-            line = format!("{lead}{rest}");
+            let next;
+            (next, waiting) = waiting.split_at(waiting.ceil_char_boundary(dropped));
+            line = format!("{lead}{rest}{next}");
         }
-        lines.push(line);
+        lines.push(line + waiting);
         lines
     }
 }

@@ -5,6 +5,7 @@ mod editor;
 mod intent;
 mod layout;
 mod places;
+mod remarks;
 mod removal;
 pub mod stack;
 mod survey;

@@ -7,6 +7,7 @@ use haloscope_fortran::syntax::Declare;
 use haloscope_fortran::unit::{Item, ItemKind};
 use haloscope_ir::Span;
 use haloscope_ir::allowance::checkpoint;
+use rustc_hash::FxHashMap;
 
 use super::layout::Spelling;
 use super::{Obstacle, obstacle};
@@ -27,21 +28,15 @@ pub(super) fn range_in(scope: ScopeRef<'_>, span: Span) -> Option<Range<usize>> 
 /// Widens `range` over each conditional that it reaches into, unless that holds all of `range` and of `whole` in one arm.
 pub(super) fn lifted(scope: ScopeRef<'_>, mut range: Range<usize>, whole: &Range<usize>) -> Range<usize> {
     checkpoint();
-    let header = scope.header.span;
-    let branches = || {
-        scope
-            .unit
-            .provenance
-            .branches
-            .iter()
-            .filter(|branch| (branch.group.file, branch.group.call) == (header.file, header.call))
-    };
-    for group in branches().map(|branch| branch.group.range()).rev() {
+    let near = [range.start, range.end].map(|offset| scope.unit.branches_up_to(offset, scope.header.span));
+    let mut branches: Vec<_> = near.into_iter().flatten().collect();
+    branches.sort_by_key(|branch| std::cmp::Reverse(branch.arm.start));
+    for group in branches.iter().map(|branch| branch.group.range()) {
         let cuts = |offset: usize| group.start < offset && offset < group.end;
         let holds_all =
             |arm: Range<usize>| arm.start <= range.start.min(whole.start) && range.end.max(whole.end) <= arm.end;
         if (cuts(range.start) || cuts(range.end))
-            && !branches().any(|branch| branch.group.range() == group && holds_all(branch.arm.range()))
+            && !branches.iter().any(|branch| branch.group.range() == group && holds_all(branch.arm.range()))
         {
             range = range.start.min(group.start)..range.end.max(group.end);
         }
@@ -78,8 +73,9 @@ impl Places {
                 .map_or(Ok(end.start), |first| place(first.span).map(|own| own.start))?;
             first_statement = first_statement.min(start);
             after_header = after_header.max(after(scope.header.span)?);
+            let by_span: FxHashMap<_, _> = scope.declarations.iter().rev().map(|own| (own.span, own)).collect();
             for Item { kind, span } in &scope.items {
-                let declare = scope.declarations.iter().find(|declare| declare.span == *span);
+                let declare = by_span.get(span).copied();
                 let is_late = place(*span)?.start >= start;
                 if is_late
                     && (*kind == ItemKind::Preamble

@@ -1,10 +1,11 @@
 //! Deletes a local or an argument that nothing reads.
 
-use haloscope_fortran::syntax::{Action, Attributes, ExprKind};
+use haloscope_fortran::syntax::{Action, Attributes};
 use haloscope_fortran::unit::{Stmt, StmtKind, Symbol, walk};
 use haloscope_fortran::{Dispatch, ScopeRef};
 use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Span, VarId};
+use rustc_hash::FxHashSet;
 
 use super::editor::Editor;
 use super::survey::LastSurvey;
@@ -84,7 +85,7 @@ fn deletable(routine: ScopeRef<'_>, var: VarId) -> Option<(ScopeRef<'_>, &Symbol
         && !symbol.is_conditional;
     let is_in_data =
         symbol.declared_in.iter().any(|&(index, _)| scope.declarations[index].prefix == scope.declarations[index].span);
-    let (mut targets, mut assignments) = (Vec::new(), Vec::new());
+    let (mut targets, mut assignments) = (FxHashSet::default(), Vec::new());
     let mut inline = None::<&Stmt>;
     walk(if own.declared.is_referenced { &routine.body } else { &[] }, &mut |statement| match &statement.kind {
         StmtKind::Construct(construct)
@@ -92,7 +93,9 @@ fn deletable(routine: ScopeRef<'_>, var: VarId) -> Option<(ScopeRef<'_>, &Symbol
         {
             inline = Some(statement)
         }
-        StmtKind::Action(Action::Assign { target, .. }) => {
+        StmtKind::Action(Action::Assign { target, .. })
+            if let Some(root) = target.root().filter(|root| root.name() == Some(&own.name)) =>
+        {
             let whole = inline.filter(|outer| outer.span.end == statement.span.end).unwrap_or(statement);
             let is_atomic = whole.within.iter().any(|&index| routine.directives[index].name == "atomic");
             let is_free = whole.label.is_none()
@@ -100,19 +103,20 @@ fn deletable(routine: ScopeRef<'_>, var: VarId) -> Option<(ScopeRef<'_>, &Symbol
                 && !is_atomic
                 && !calls_within(routine, whole.span)
                 && !routine.unit.is_expanded(whole.span, |_| true);
-            if let Some(root) =
-                target.root().filter(|root| is_free && matches!(&root.kind, ExprKind::Name(name) if *name == own.name))
-            {
-                targets.push(root.span);
+            if is_free {
+                targets.insert(root.span);
                 assignments.push(whole.span);
             }
         }
         _ => {}
     });
-    let mentions: Vec<_> = lowered.mentions.iter().filter(|(_, other)| *other == var).map(|(span, _)| *span).collect();
-    let is_covered =
-        mentions.iter().all(|span| targets.contains(span)) && targets.iter().all(|span| mentions.contains(span));
-    (is_plain && !is_in_data && is_covered && !own.declared.is_captured).then_some((scope, symbol, assignments))
+    let mentions: FxHashSet<_> =
+        lowered.mentions.iter().filter(|(_, other)| *other == var).map(|(span, _)| *span).collect();
+    (is_plain && !is_in_data && mentions == targets && !own.declared.is_captured).then_some((
+        scope,
+        symbol,
+        assignments,
+    ))
 }
 
 fn calls_within(scope: ScopeRef<'_>, span: Span) -> bool {

@@ -7,6 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::plan::Storage;
 use crate::stencil::flow::{Levels, Usage, overlap};
 
+/// With more of one variable, those that differ only in their levels become one that spans them all.
+const MAX_REACHES: usize = 64;
+
 /// As much of a touch as fusion needs. Those that agree in this count once, which keeps a long chain of updates short.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Reach {
@@ -59,7 +62,13 @@ impl Touches {
 
     pub fn add(&mut self, other: &Touches) {
         for (&var, reaches) in &other.0 {
-            self.0.entry(var).or_default().extend(reaches);
+            let own = self.0.entry(var).or_default();
+            own.extend(reaches);
+            if own.len() > MAX_REACHES {
+                let hull = |[first, end]: Levels, reach: &Reach| [first.min(reach.levels[0]), end.max(reach.levels[1])];
+                let levels = own.iter().fold([i64::MAX, i64::MIN], hull);
+                *own = own.iter().map(|&reach| Reach { levels, ..reach }).collect();
+            }
         }
     }
 

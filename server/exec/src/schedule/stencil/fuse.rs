@@ -8,6 +8,9 @@ use crate::plan::{Edges, Extent, NO_EXTENT, Stmt};
 use crate::schedule::lanes;
 use crate::stencil::flow::Flow;
 
+/// The latest nests, which a step may join.
+const MAX_LOOKBACK: usize = 64;
+
 /// What the fused stages will become.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Fusion {
@@ -144,7 +147,8 @@ impl Fuser<'_> {
                 nest.shape == shape && !self.conflicts(others, own).any(|conflict| conflict.is_sideways())
             };
             // It can go back as far as the last nest that it depends on.
-            let earliest = nests.iter().rposition(meets).unwrap_or(0);
+            let first = nests.len().saturating_sub(MAX_LOOKBACK);
+            let earliest = first + nests[first..].iter().rposition(meets).unwrap_or(0);
             let (nest, touches) = match nests[earliest..].iter().position(can_join) {
                 Some(later) => &mut nests[earliest + later],
                 None => nests.push_mut((Nest { steps: Vec::new(), shape }, Touches::default())),

@@ -42,12 +42,19 @@ const ROUNDS: usize = 4;
 /// GT4Py's extents will not do: they leave out what a region reads away from the domain's edge.
 pub(super) fn halos(stages: &Stages, flow: &Flow) -> Option<Vec<Extent>> {
     let (vars, mut needs) = (&stages.plan.vars, Vec::new());
+    // After those of the steps, each variable has a halo, through which any read may need any of its writers.
+    let of_var = |var: VarId| flow.steps.len() + var.0;
     for (reader, usage) in flow.steps.iter().enumerate().rev() {
-        for read in usage.touches.iter().filter(|touch| touch.is_exposed && vars[touch.var.0].is_temporary) {
-            needs.extend(flow.sources(reader, read).steps.into_iter().map(|writer| (reader, read.offsets, writer)));
+        let temporaries = || usage.touches.iter().filter(|touch| vars[touch.var.0].is_temporary);
+        let irregular = temporaries().filter(|touch| touch.is_write && !flow.is_regular[touch.var.0]);
+        needs.extend(irregular.map(|write| (of_var(write.var), [0; 3], reader)));
+        for read in temporaries().filter(|touch| touch.is_exposed) {
+            let writers =
+                if flow.is_regular[read.var.0] { flow.sources(reader, read).steps } else { vec![of_var(read.var)] };
+            needs.extend(writers.into_iter().map(|writer| (reader, read.offsets, writer)));
         }
     }
-    let mut halos = vec![NO_EXTENT; flow.steps.len()];
+    let mut halos = vec![NO_EXTENT; flow.steps.len() + vars.len()];
     (0..ROUNDS).find(|_| {
         let before = halos.clone();
         for &(reader, offsets, writer) in &needs {
@@ -55,6 +62,7 @@ pub(super) fn halos(stages: &Stages, flow: &Flow) -> Option<Vec<Extent>> {
         }
         halos == before
     })?;
+    halos.truncate(flow.steps.len());
     let can_be_tiled = |var: VarId| {
         let is_own = flow.touches(var).all(|(step, touch)| {
             halos[step] == NO_EXTENT

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use haloscope_ir::{Name, Span};
+use rustc_hash::FxHashSet;
 
-use super::mentions::{Mention, Usage, around, binder, mentions};
+use super::mentions::{Mention, Usage, binder};
 use super::{Search, names_file};
 use crate::Module;
 use crate::eval::Value;
@@ -27,19 +28,15 @@ struct Holder {
 
 impl Search<'_> {
     pub(super) fn uses_of_builds(&mut self, sites: &[Span]) {
-        let (project, mut followed) = (self.evaluator.project, Vec::new());
+        let (project, mut followed) = (self.evaluator.project, FxHashSet::default());
+        let all = sites.iter().copied().collect();
         for &site in sites {
             let module = project.modules.module(&project.sources.get(site.file));
-            let mut calls = module.scopes.iter().flat_map(|scope| &scope.calls).map(|(call, _)| call);
-            if let Some(call) =
-                calls.find(|call| matches!(&call.kind, ExprKind::Call(own, _) if own.range == site.range()))
-            {
+            if let Some(call) = module.mentions().calls_of_results.get(&site.range()) {
                 self.found.calls.push((module.file.clone(), call.clone()));
             } else if let Some(holder) = Holder::of(&module, site) {
-                let key = (site.file, holder.scope, holder.name.clone());
-                if !followed.contains(&key) {
-                    followed.push(key);
-                    self.follow(&holder, site, sites);
+                if followed.insert((site.file, holder.scope, holder.name.clone())) {
+                    self.follow(&holder, site, &all);
                 }
             } else {
                 self.found.unresolved.push(site);
@@ -47,24 +44,25 @@ impl Search<'_> {
         }
     }
 
-    fn follow(&mut self, holder: &Holder, site: Span, sites: &[Span]) {
-        let home = &holder.module;
-        let candidates = match home.scopes[holder.scope].owner {
-            Owner::Function(_) => vec![(home.clone(), mentions(home, |name| *name == holder.name))],
+    fn follow(&mut self, holder: &Holder, site: Span, sites: &FxHashSet<Span>) {
+        let (home, scope) = (&holder.module, &holder.module.scopes[holder.scope]);
+        let candidates = match scope.owner {
+            Owner::Function(_) => vec![(home.clone(), home.mentions().within(&scope.range, &holder.name).to_vec())],
             _ => self.mentions_everywhere(home, &holder.name),
         };
         let is_build = |module: &Module, usage: &Usage| matches!(usage, Usage::Assigned(Some(value)) if sites.contains(&module.file.span(value.clone())));
         let mut uses = Vec::new();
         for (module, mentions) in &candidates {
+            let assigned = mentions.iter().filter(|own| matches!(own.usage, Usage::Assigned(_)));
+            let owners = assigned.filter_map(|own| class_of_self(module, own)).collect();
             for mention in mentions.iter().filter(|mention| !is_build(module, &mention.usage)) {
                 let relation = match holder.class() {
-                    Some(class) => holder.attribute_relation(class, module, mention, mentions),
+                    Some(class) => holder.attribute_relation(class, module, mention, &owners),
                     None => self.variable_relation(holder, module, mention),
                 };
                 uses.extend((relation != Relation::Unrelated).then_some((module, mention, relation)));
             }
         }
-        let scope = &home.scopes[holder.scope];
         let mut bindings = scope.bindings.get(&holder.name).into_iter().flatten();
         let is_rebound = scope.volatile.contains(&holder.name)
             || bindings.any(|own| !own.source.is_in_place() && !matches!(own.source, Source::Value { .. }))
@@ -119,14 +117,12 @@ impl Search<'_> {
 impl Holder {
     /// What the whole of the build at `site` is assigned to.
     fn of(module: &Arc<Module>, site: Span) -> Option<Holder> {
-        let is_it =
-            |mention: &Mention| matches!(&mention.usage, Usage::Assigned(Some(value)) if *value == site.range());
-        let target = mentions(module, |_| true).into_iter().find(is_it)?;
+        let target = module.mentions().targets.get(&site.range())?;
         let scope = match target.expr.name() {
             Some(name) => {
                 binder(module, target.scope, name).map(|(scope, _)| scope).filter(|&id| class_at(module, id).is_none())
             }
-            None => class_of_self(module, &target),
+            None => class_of_self(module, target),
         };
         Some(Holder { module: module.clone(), scope: scope?, name: target.expr.last_name()?.clone() })
     }
@@ -135,7 +131,14 @@ impl Holder {
         class_at(&self.module, self.scope)
     }
 
-    fn attribute_relation(&self, class: &Class, module: &Module, mention: &Mention, all: &[Mention]) -> Relation {
+    /// The `owners` are the classes in `module` that assign an attribute of this name.
+    fn attribute_relation(
+        &self,
+        class: &Class,
+        module: &Module,
+        mention: &Mention,
+        owners: &FxHashSet<ScopeId>,
+    ) -> Relation {
         if mention.expr.name().is_some() {
             return Relation::Unrelated;
         }
@@ -143,10 +146,8 @@ impl Holder {
             Some(scope) if (module.file.id, scope) == (self.module.file.id, self.scope) => return Relation::Same,
             Some(scope) => {
                 let bases = class_at(module, scope).map_or(&[][..], |other| &other.bases);
-                let has_its_own = all
-                    .iter()
-                    .any(|own| matches!(own.usage, Usage::Assigned(_)) && class_of_self(module, own) == Some(scope));
-                bases.iter().any(|base| base.last_name() == Some(&class.name)) || !bases.is_empty() && !has_its_own
+                bases.iter().any(|base| base.last_name() == Some(&class.name))
+                    || !bases.is_empty() && !owners.contains(&scope)
             }
             None => module.file.text.contains(class.name.as_str()),
         };
@@ -162,5 +163,5 @@ fn class_at(module: &Module, scope: ScopeId) -> Option<&Class> {
 fn class_of_self(module: &Module, mention: &Mention) -> Option<ScopeId> {
     let ExprKind::Attribute(object, _) = &mention.expr.kind else { return None };
     object.name().filter(|name| *name == "self")?;
-    around(module, mention.scope).find(|&scope| class_at(module, scope).is_some())
+    module.around(mention.scope).find(|&scope| class_at(module, scope).is_some())
 }

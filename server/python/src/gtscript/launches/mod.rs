@@ -5,11 +5,12 @@ mod mentions;
 
 use std::sync::Arc;
 
-use haloscope_grammars::Language;
 use haloscope_ir::{Name, Span};
 use haloscope_source::{SourceFile, words};
+use rustc_hash::FxHashSet;
 
-use self::mentions::{Mention, Usage, binder, mentions};
+pub(crate) use self::mentions::Mentions;
+use self::mentions::{Mention, Usage, binder};
 use super::builds;
 use crate::eval::{Evaluator, Place, Value};
 use crate::scope::{Owner, ScopeId, Source};
@@ -24,8 +25,7 @@ pub struct Launches {
 }
 
 pub fn launches(project: Project<'_>, home: &Arc<Module>, function: &Arc<Function>) -> Launches {
-    let is_it = |scope: &crate::scope::Scope| scope.function().is_some_and(|own| Arc::ptr_eq(own, function));
-    let Some(stencil) = home.scopes.iter().position(is_it) else { return Launches::default() };
+    let Some(stencil) = home.scope_of(function) else { return Launches::default() };
     let mut search = Search { evaluator: Evaluator::new(project), home, stencil, found: Launches::default() };
     let builds = builds::find(&mut search.evaluator, home, &[stencil]).concat();
     let mut sites: Vec<_> = builds.iter().filter_map(|build| build.site).collect();
@@ -35,6 +35,7 @@ pub fn launches(project: Project<'_>, home: &Arc<Module>, function: &Arc<Functio
         .iter()
         .any(|decorator| !keeps_signature(decorator) && !sites.iter().any(|site| is_site(site, decorator)));
     sites.retain(|site| !function.decorators.iter().any(|decorator| is_site(site, decorator)));
+    sites.sort_by_key(|site| (site.file, site.start));
 
     search.uses_of_definition(&function.name, &sites);
     search.uses_of_builds(&sites);
@@ -58,10 +59,13 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// The `sites` are in order.
     fn uses_of_definition(&mut self, name: &Name, sites: &[Span]) {
         for (module, mentions) in self.mentions_everywhere(self.home, name) {
             let is_in_build = |mention: &Mention| {
-                sites.iter().any(|site| site.file == module.file.id && site.range().contains(&mention.expr.range.start))
+                let own = module.file.span(mention.expr.range.clone());
+                let begun = &sites[..sites.partition_point(|site| (site.file, site.start) <= (own.file, own.start))];
+                begun.last().is_some_and(|site| site.file == own.file && own.start < site.end)
             };
             for mention in mentions.iter().filter(|mention| !is_in_build(mention)) {
                 match self.value_of(&module, mention.scope, &mention.expr) {
@@ -101,23 +105,14 @@ impl Search<'_> {
     /// Those of `name`, and of the names that imports give it, in `first` and the rest of the workspace.
     fn mentions_everywhere(&mut self, first: &Arc<Module>, name: &Name) -> Vec<(Arc<Module>, Vec<Mention>)> {
         let project = self.evaluator.project;
-        let paths = project.workspace.files().iter().filter(|path| Language::of_path(path) == Some(Language::Python));
-        let mut files: Vec<_> = paths.filter_map(|path| project.sources.read(path).ok()).collect();
-        files.sort_by(|left, right| left.path.cmp(&right.path));
-        files.dedup_by_key(|file| file.id);
-        files.retain(|file| file.id != first.file.id);
         let (mut names, mut modules, mut searched) = (vec![name.clone()], vec![first.clone()], 0);
+        let mut seen = FxHashSet::from_iter([first.file.id]);
         while let Some(name) = names.get(searched).cloned() {
             searched += 1;
-            let fresh = files.extract_if(.., |file| file.text.contains(name.as_str()));
-            modules.extend(fresh.map(|file| project.modules.module(&file)));
-            let scopes = modules.iter().flat_map(|module| &module.scopes);
-            for binding in scopes.flat_map(|scope| scope.bindings.values().flatten()) {
-                if let Source::Import(import) = &binding.source
-                    && import.member.as_ref() == Some(&name)
-                {
-                    names.extend(import.alias.clone().filter(|alias| !names.contains(alias)));
-                }
+            let fresh = project.files_spelling(&name).into_iter().filter(|file| seen.insert(file.id));
+            modules.extend(fresh.map(|file| project.modules.module(file)));
+            for alias in modules.iter().filter_map(|module| module.mentions().aliases.get(&name)).flatten() {
+                names.extend((!names.contains(alias)).then(|| alias.clone()));
             }
         }
         for module in &modules {
@@ -127,7 +122,8 @@ impl Search<'_> {
                 |line: &std::ops::Range<usize>| names.iter().any(|name| words::spells(module.text(line), name));
             self.found.unresolved.extend(unread.filter(is_named).map(|line| module.file.span(line)));
         }
-        modules.into_iter().map(|module| (module.clone(), mentions(&module, |name| names.contains(name)))).collect()
+        let in_one = |module: &Module| names.iter().flat_map(|name| module.mentions().named(name)).cloned().collect();
+        modules.iter().map(|module| (module.clone(), in_one(module))).collect()
     }
 
     fn value_of(&mut self, module: &Arc<Module>, scope: ScopeId, expr: &Expr) -> Value {

@@ -29,6 +29,9 @@ fn assigned_name(target: &Expr) -> Option<&Name> {
     }
 }
 
+/// In one file. Later undefined names are compared with the built-in functions alone.
+const MAX_SUGGESTIONS: usize = 200;
+
 impl Lowering<'_, '_> {
     /// Enters a function whose globals are read at byte `at` of the scope around it.
     pub(super) fn activate(&mut self, definition: Definition, call: Option<CallId>, at: usize) {
@@ -159,11 +162,13 @@ impl Lowering<'_, '_> {
             return Some(reserved);
         }
         let is_unbound = self.evaluator.lookup(place, first).is_none();
+        self.evaluator.misspellings += usize::from(is_unbound);
         let name = if is_unbound { first.as_str() } else { self.text(&expr.range) };
+        let is_searched = is_unbound && self.evaluator.misspellings <= MAX_SUGGESTIONS;
         let Activation { variables, assigned, externals, .. } = self.current();
         let visible = variables.keys().chain(assigned).chain(externals).chain(self.evaluator.visible_names(place));
         let builtins = builtins::function_names().map(|name| -> &str { name });
-        let candidates = builtins.chain(visible.take_while(|_| is_unbound).map(Name::as_str));
+        let candidates = builtins.chain(visible.take_while(|_| is_searched).map(Name::as_str));
         let diagnostic =
             UNDEFINED_NAME.at(span, format!("`{name}` is not defined")).about(name).suggest(name, candidates);
         self.reject_in_any_branch(diagnostic);

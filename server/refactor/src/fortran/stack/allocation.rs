@@ -1,5 +1,6 @@
 //! Where the driver allocates a stack, how large, and with how many slots.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use haloscope_fortran::syntax::Head;
@@ -8,17 +9,18 @@ use haloscope_fortran::unit::{Stmt, walk};
 use haloscope_fortran::{Dispatch, ScopeRef};
 use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Name, Role, Span};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashSet;
 
 use super::need::{Failure, NeedId};
-use super::regions::{can_be_left, least, path_to, statements_in, wider};
+use super::regions::{can_be_left, least, statements_in, wider};
 use super::sites::{Site, Walker};
 use super::slots::{DriverCall, Slot, is_in_concurrent_construct};
 use super::term::Term;
 use super::translate::Translator;
 use super::tree::Tree;
 use super::visibility::View;
-use super::writes::Write;
+use super::writes::{Write, key_holders};
 use crate::fortran::{Obstacle, obstacle};
 
 pub(super) struct Allocation<'p> {
@@ -28,7 +30,7 @@ pub(super) struct Allocation<'p> {
     pub label: Option<Label>,
     pub view: View<'p>,
     pub calls: Vec<DriverCall<'p>>,
-    pub needs: Vec<NeedId>,
+    pub needs: IndexSet<NeedId>,
     pub slot: Slot,
     /// The loops whose iterations have a slot each, outermost first, with their counters.
     pub loops: Vec<(&'p Stmt, Term)>,
@@ -55,8 +57,7 @@ impl<'p> Tree<'p> {
         let driver = self.census.get_index(0)?.0.clone();
         for (path, routine) in self.census.iter().filter(|(path, _)| self.need_of.contains_key(*path)) {
             for call in routine.calls.iter().filter(|call| call.caller.path() == driver) {
-                let around = path_to(&call.caller.body, call.site.statement)
-                    .filter(|around| !is_in_concurrent_construct(around));
+                let around = self.path_to(call).filter(|around| !is_in_concurrent_construct(around));
                 match around.as_ref().and_then(|around| least(call.caller, around)) {
                     Some(range) => {
                         let known = ranges.entry(call.site.name_span.text_only()).or_insert(range.clone());
@@ -76,8 +77,10 @@ impl<'p> Tree<'p> {
         let mut least: Vec<_> = ranges.into_values().collect();
         least.sort_by_key(|range| range.start);
         least.dedup_by(|next, kept| (next.start < kept.end).then(|| kept.end = kept.end.max(next.end)).is_some());
-        let mut allocations: Vec<_> =
-            least.iter().flat_map(|range| self.allocations_for(range, &mut problems)).collect();
+        // By where they start. The ranges do not overlap.
+        let mut allocations: BTreeMap<_, _> =
+            least.iter().map(|range| (range.start, self.allocations_for(range, &mut problems))).collect();
+        allocations.retain(|_, own| !own.is_empty());
         if !problems.is_empty() {
             self.keep(problems.arrays);
             problems.routines.into_iter().for_each(|(path, obstacle)| _ = self.pinned.entry(path).or_insert(obstacle));
@@ -88,13 +91,9 @@ impl<'p> Tree<'p> {
         loops.dedup();
         for range in loops {
             let is_inside = |own: &Allocation<'_>| range.start <= own.range.start && own.range.end <= range.end;
-            let is_serial =
-                allocations.iter().filter(|own| is_inside(own)).all(|own| own.calls.iter().all(DriverCall::is_serial));
-            if is_serial
-                && allocations
-                    .iter()
-                    .all(|own| is_inside(own) || own.range.end <= range.start || range.end <= own.range.start)
-            {
+            let begun = allocations.range(..range.end).rev().flat_map(|(_, own)| own);
+            let mut overlapping = begun.take_while(|own| range.start < own.range.end);
+            if overlapping.all(|own| is_inside(own) && own.calls.iter().all(DriverCall::is_serial)) {
                 let mut problems = Problems::default();
                 let wide = self.allocations_for(&range, &mut problems);
                 // Otherwise the driver would run through the loop twice, and to its end.
@@ -106,13 +105,12 @@ impl<'p> Tree<'p> {
                 let is_within = |span: Span| span.file == file && range.contains(&span.range().start);
                 let is_own = |part: &Term| matches!(part, Term::Counter(counter) if is_within(counter.span));
                 if problems.is_empty() && !terms.any(|term| term.any(&is_own)) {
-                    allocations.retain(|own| !is_inside(own));
-                    allocations.extend(wide);
+                    allocations.extract_if(range.clone(), |_, _| true).for_each(drop);
+                    allocations.extend((!wide.is_empty()).then_some((range.start, wide)));
                 }
             }
         }
-        allocations.sort_by_key(|own| own.range.start);
-        Some(allocations)
+        Some(allocations.into_values().flatten().collect())
     }
 
     fn allocations_for(&mut self, range: &Range<usize>, problems: &mut Problems) -> Vec<Allocation<'p>> {
@@ -124,8 +122,9 @@ impl<'p> Tree<'p> {
                 misfit = Some("a conditional of the driver's cuts through the construct that calls it");
                 (Vec::new(), &driver.get().body)
             });
-            let untracked = [conditional.clone(), self.written_by_callees(driver, body)].concat();
-            let mut walker = Walker::new(driver, self.writes(driver), untracked);
+            let mut untracked = conditional.clone();
+            untracked.extend(self.written_by_callees(driver, body));
+            let mut walker = Walker::new(driver, self.outline(driver), untracked);
             walker.is_driver = true;
             outer.iter().for_each(|statement| walker.enter(statement));
             let sites = walker.sites(body).into_iter().filter(|site| self.need_of.contains_key(&site.callee.path()));
@@ -189,7 +188,7 @@ impl<'p> Tree<'p> {
             };
             match allocations.iter_mut().find(is_alike) {
                 Some(own) => {
-                    own.needs.extend(needs.into_iter().filter(|need| !own.needs.contains(need)).collect::<Vec<_>>());
+                    own.needs.extend(needs);
                     own.calls.extend(calls);
                 }
                 None => allocations.push(Allocation {
@@ -197,7 +196,7 @@ impl<'p> Tree<'p> {
                     label,
                     view: view.clone(),
                     calls,
-                    needs,
+                    needs: needs.into_iter().collect(),
                     slot,
                     loops,
                 }),
@@ -208,12 +207,12 @@ impl<'p> Tree<'p> {
 
     /// The variables of modules and common blocks that the calls in `body` may write.
     fn written_by_callees(&self, driver: ScopeRef<'p>, body: &[Stmt]) -> Vec<Write> {
-        let (mut spans, mut written) = (Vec::new(), Vec::new());
-        walk(body, &mut |statement| spans.push(statement.span));
+        let (mut calls, mut written) = (Vec::new(), Vec::new());
+        walk(body, &mut |statement| calls.extend(self.outline(driver).calls_in(statement)));
         let lowered = driver.program.lowered(driver.id());
-        let calls = lowered.calls.iter().filter(|call| spans.contains(&call.statement));
-        let mut is_open = calls.clone().any(|call| call.dispatch == Dispatch::AtRunTime);
+        let mut is_open = calls.iter().any(|call| call.dispatch == Dispatch::AtRunTime);
         let called = calls
+            .iter()
             .flat_map(|call| &call.candidates)
             .chain(lowered.escapes.iter().map(|(id, _)| id))
             .map(|&id| driver.program.scope(id).path());
@@ -222,16 +221,14 @@ impl<'p> Tree<'p> {
         {
             let lowered = scope.program.lowered(scope.id());
             is_open |= lowered.calls.iter().any(|call| call.dispatch == Dispatch::AtRunTime);
-            let is_global = |write: &Write| {
-                lowered.kernel.vars.iter().any(|var| {
-                    var.role == Role::Outer && !var.declared.is_captured && write.path.starts_with(&*var.declared.key)
-                })
-            };
-            let (kernel, own) = (&lowered.kernel, self.writes(scope).within(&scope.body));
+            let (kernel, own) = (&lowered.kernel, self.outline(scope).writes.within(&scope.body));
+            let outer = kernel.vars.iter().filter(|var| var.role == Role::Outer && !var.declared.is_captured);
+            let globals: FxHashSet<_> = outer.map(|var| var.declared.key.as_str()).collect();
+            let is_global = |write: &Write| key_holders(&write.path).any(|key| globals.contains(key));
+            let paths: FxHashSet<_> = own.iter().map(|write| &write.path).collect();
             written.extend(own.iter().filter(|write| is_global(write)).cloned());
-            let commons = kernel.vars.iter().filter(|var| {
-                var.declared.key.starts_with('/') && own.iter().any(|write| write.path == var.declared.key)
-            });
+            let commons =
+                kernel.vars.iter().filter(|var| var.declared.key.starts_with('/') && paths.contains(&var.declared.key));
             written.extend(commons.map(|var| Write::any_common(var.span)));
             // The other configurations of a file outside the program are not looked at.
             let is_outside = !scope.program.search.is_member(&scope.unit.file.path);
@@ -243,8 +240,6 @@ impl<'p> Tree<'p> {
             written.extend(hidden.map(|var| Write { path: var.declared.key.clone(), moves: true }));
         }
         written.extend(is_open.then(Write::any_global));
-        written.sort_by(|a, b| a.path.cmp(&b.path));
-        written.dedup();
         written
     }
 

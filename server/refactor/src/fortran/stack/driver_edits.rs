@@ -5,7 +5,7 @@ use haloscope_fortran::syntax::Directive;
 use haloscope_fortran::text::Model;
 use haloscope_fortran::unit::{Stmt, StmtKind};
 use haloscope_ir::{Name, Span};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::allocation::Allocation;
@@ -18,6 +18,7 @@ use super::tree::Tree;
 use super::{ALIGNMENT, AllocationReport, Order, aligned, kernel_edits};
 use crate::fortran::Obstacle;
 use crate::fortran::editor::Editor;
+use crate::fortran::layout::Spelling;
 use crate::fortran::places::{Places, lifted, range_in};
 
 /// The variables of one allocation.
@@ -52,7 +53,7 @@ pub(super) fn edit<'p>(
     let (mut passed, mut reports) = (FxHashMap::default(), Vec::new());
     for (position, own) in allocations.iter().enumerate() {
         // Those that span the same statements live at the same time.
-        let earlier = allocations[..position].iter().filter(|other| other.range == own.range).count();
+        let earlier = allocations[..position].iter().rev().take_while(|other| other.range == own.range).count();
         let suffix = if earlier == 0 { String::new() } else { format!("_{}", earlier + 1) };
         let mut writer = Writer { names: &mut names, view: &own.view, declared: &mut declared };
         let memory_type = format!("real(kind=8), allocatable, target, dimension(:{})", ", :".repeat(rank));
@@ -67,8 +68,9 @@ pub(super) fn edit<'p>(
         let line = driver.program.search.sources().get(driver.header.span.file).line_of(own.range.start);
         reports.push(AllocationReport { line, slot: own.slot, bytes_per_slot: names.spelling.apply(&bytes) });
     }
-    let lists = declared.iter().flat_map(|(type_text, names): (&String, &Vec<Name>)| {
-        names.chunks(8).map(move |names| format!("{type_text} :: {}", names.join(", ")))
+    let lists = declared.iter().flat_map(|(type_text, names): (&String, &IndexSet<Name>)| {
+        let names = Vec::from_iter(names.iter().cloned());
+        names.chunks(8).map(|names| format!("{type_text} :: {}", names.join(", "))).collect::<Vec<_>>()
     });
     kernel_edits::declare(driver, &places, &names, lists.collect(), editor);
     Ok((passed, reports))
@@ -78,9 +80,10 @@ impl<'p> Edits<'_, 'p> {
     /// Gives the bytes of a slot, as an expression.
     fn allocate(&mut self, tree: &Tree<'p>, depth: usize) -> String {
         let (own, memory, size) = (self.own, self.variables.memory.clone(), self.variables.size.clone());
-        let (mut before, bytes) = self.writer.size(&tree.needs, &own.needs, &size);
+        let roots = Vec::from_iter(own.needs.iter().copied());
+        let (mut before, bytes) = self.writer.size(&tree.needs, &roots, &size);
         // A loop without iterations evaluates none of its calls' arguments.
-        let below = tree.needs.below(&own.needs);
+        let below = tree.needs.below(&roots);
         if below
             .into_iter()
             .flat_map(|need| &tree.needs[need].arrays)
@@ -277,12 +280,9 @@ impl<'p> Edits<'_, 'p> {
 
     fn spelt_like(&self, directive: &Directive, text: &str) -> String {
         let file = self.driver.program.search.sources().get(directive.text.file);
-        let mut spelling = self.writer.names.spelling.clone();
-        spelling.names.extend(
-            [&self.variables.memory, &self.variables.stack, &self.variables.size]
-                .map(|name| (name.clone(), spelling.apply(name))),
-        );
-        spelling.is_upper = file.text[directive.text.range()].starts_with(|c: char| c.is_ascii_uppercase());
-        spelling.apply(text)
+        let (Variables { memory, stack, size, .. }, own) = (&self.variables, &self.writer.names.spelling);
+        let names = [memory, stack, size].into_iter().map(|name| (name.clone(), own.apply(name))).collect();
+        let is_upper = file.text[directive.text.range()].starts_with(|c: char| c.is_ascii_uppercase());
+        Spelling { is_upper, names, macros: own.macros.clone() }.apply(text)
     }
 }

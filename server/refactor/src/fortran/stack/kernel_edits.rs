@@ -3,7 +3,7 @@
 use haloscope_fortran::ScopeRef;
 use haloscope_fortran::unit::ItemKind;
 use haloscope_ir::{Name, Span};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::names::Names;
@@ -25,7 +25,7 @@ pub(super) fn edit(tree: &Tree<'_>, passed: &FxHashMap<Span, Name>, editor: &mut
     for (path, routine) in routines() {
         let dummy = Names::new(&[&routine.variants[..], &routine.interfaces].concat()).fresh("ydstack");
 
-        let moved: Vec<_> = tree.moved(path).collect();
+        let moved: IndexSet<_> = tree.moved(path).collect();
         for text in by_text(&routine.variants) {
             let mut names = Names::new(&routine.variants);
             names.reserve(&dummy);
@@ -143,12 +143,12 @@ fn edit_routine(
     variants: &[ScopeRef<'_>],
     names: &mut Names<'_>,
     dummy: &Name,
-    moved: &[&Name],
+    moved: &IndexSet<&Name>,
     editor: &mut Editor,
 ) -> Result<Name, Obstacle> {
     let scope = variants[0];
     let places =
-        Places::of(variants, |declare| declare.entities.iter().any(|entity| moved.contains(&&entity.name.name)))?;
+        Places::of(variants, |declare| declare.entities.iter().any(|entity| moved.contains(&entity.name.name)))?;
     let (stack_type, copy) = (names.stack_type(), names.fresh("ylstack"));
     let mut declarations =
         vec![format!("type({stack_type}), intent(in) :: {dummy}"), format!("type({stack_type}) :: {copy}")];

@@ -12,6 +12,7 @@ mod kernel_edits;
 mod module;
 mod names;
 mod need;
+mod outline;
 mod regions;
 mod sites;
 mod size_text;
@@ -184,8 +185,8 @@ fn reachable<T: Hash + Eq, I: IntoIterator<Item = T>>(
 
 fn report(tree: &Tree<'_>) -> Vec<RoutineReport> {
     let reports = tree.census.iter().skip(1).map(|(path, routine)| {
-        let (moved, pin): (Vec<_>, _) = (tree.moved(path).cloned().collect(), tree.pinned.get(path));
-        let stays = |((_, name), reason): (&(Name, Name), &Option<&str>)| match (reason, pin) {
+        let (moved, pin) = (tree.moved(path).cloned().collect(), tree.pinned.get(path));
+        let stays = |(name, reason): (&Name, &Option<&str>)| match (reason, pin) {
             (Some(reason), _) => (name.clone(), (*reason).to_owned(), None),
             (None, pin) => (
                 name.clone(),
@@ -193,8 +194,11 @@ fn report(tree: &Tree<'_>) -> Vec<RoutineReport> {
                 pin.map(|pin| pin.span),
             ),
         };
-        let kept =
-            tree.arrays.iter().filter(|((own, name), _)| own == path && !moved.contains(name)).map(stays).collect();
+        let kept = tree.arrays[path]
+            .iter()
+            .filter(|(_, reason)| reason.is_some() || !tree.need_of.contains_key(path))
+            .map(stays)
+            .collect();
         RoutineReport {
             name: routine.name().clone(),
             span: routine.variants[0].header.name.span.text_only(),

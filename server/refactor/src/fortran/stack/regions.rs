@@ -6,20 +6,9 @@ use haloscope_fortran::ScopeRef;
 use haloscope_fortran::syntax::{Action, Directive, Jump};
 use haloscope_fortran::unit::{Stmt, StmtKind, walk};
 use haloscope_ir::Span;
+use rustc_hash::FxHashSet;
 
 use crate::fortran::places::{lifted, range_in};
-
-/// A statement, with the constructs around it, outermost first.
-pub(super) fn path_to(body: &[Stmt], span: Span) -> Option<Vec<&Stmt>> {
-    body.iter().find_map(|statement| match statement.construct() {
-        None => (statement.span == span).then(|| vec![statement]),
-        Some(construct) => {
-            let mut inner = construct.arms.iter().find_map(|arm| path_to(&arm.body, span))?;
-            inner.insert(0, statement);
-            Some(inner)
-        }
-    })
-}
 
 /// It makes several threads, gangs or lanes run what it holds, or moves that to a device.
 pub(super) fn is_parallel(directive: &Directive) -> bool {
@@ -92,16 +81,18 @@ pub(super) fn statements_in<'p>(driver: ScopeRef<'p>, range: &Range<usize>) -> O
             .zip(range_in(driver, statement.last))
             .map(|(first, last)| first.start..last.end)
     };
-    let overlaps =
-        |statement: &Stmt| place(statement).is_some_and(|own| own.start < range.end && range.start < own.end);
+    // The statements of a block are in the order of the text, and those of an include file share its line.
+    let overlapping = |body: &'p [Stmt]| {
+        let rest = &body[body.partition_point(|own| place(own).is_some_and(|own| own.end <= range.start))..];
+        &rest[..rest.partition_point(|own| place(own).is_none_or(|own| own.start < range.end))]
+    };
     loop {
-        let mut bodies_there = bodies.into_iter().filter(|body| body.iter().any(overlaps));
-        let Some(body) = bodies_there.next() else { return Some((outer, &[])) };
-        let found = &body[body.iter().position(overlaps)?..=body.iter().rposition(overlaps)?];
+        let mut there = bodies.into_iter().map(overlapping).filter(|found| !found.is_empty());
+        let Some(found) = there.next() else { return Some((outer, &[])) };
         let is_inside =
             |statement: &Stmt| place(statement).is_some_and(|own| range.start <= own.start && own.end <= range.end);
         match found {
-            _ if bodies_there.next().is_some() => return None,
+            _ if there.next().is_some() => return None,
             _ if found.iter().all(is_inside) => return Some((outer, found)),
             [around]
                 if range_in(driver, around.span)?.end <= range.start
@@ -117,7 +108,7 @@ pub(super) fn statements_in<'p>(driver: ScopeRef<'p>, range: &Range<usize>) -> O
 
 /// Whether control can leave `body` other than at its end, and so skip what follows it.
 pub(super) fn can_be_left(body: &[Stmt]) -> bool {
-    let (mut labels, mut names, mut jumps) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut labels, mut names, mut jumps) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
     walk(body, &mut |statement| match &statement.kind {
         StmtKind::Action(action) => {
             labels.extend(statement.label.map(|label| label.number));

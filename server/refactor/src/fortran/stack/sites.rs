@@ -1,25 +1,30 @@
 //! The calls in some statements, with what their arguments are in terms of the values before those statements.
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use haloscope_fortran::syntax::{Action, Expr, ExprKind, Head, Jump};
 use haloscope_fortran::unit::{Stmt, StmtKind, walk};
 use haloscope_fortran::{CallSite, ScopeRef};
-use haloscope_ir::{Name, key_holds};
+use haloscope_ir::Name;
+use rpds::RedBlackTreeMap;
 use rustc_hash::FxHashMap;
 
+use super::outline::Outline;
 use super::term::{Counter, Term};
 use super::translate::{Translator, Value};
-use super::writes::{Write, Writes, is_steady};
+use super::writes::{Write, Written, components};
 
 #[derive(Clone)]
 pub(super) struct Site<'p> {
     pub statement: &'p Stmt,
     pub call: &'p CallSite,
     pub callee: ScopeRef<'p>,
-    /// By the keys of the callee's dummies, and of the caller's scalars whose values are known.
+    /// By the keys of the callee's dummies.
     values: FxHashMap<Name, Value<'p>>,
-    written: Vec<Write>,
+    /// The caller's scalars whose values are known.
+    assigned: RedBlackTreeMap<Name, Term>,
+    written: Written,
     /// The program may well not get here.
     pub is_conditional: bool,
     /// The constructs around it, outermost first, each with its counter.
@@ -33,7 +38,7 @@ impl Site<'_> {
     }
 
     pub fn is_steady(&self, term: &Term) -> bool {
-        is_steady(term, &self.written)
+        self.written.spares(term)
     }
 
     /// The callee's dummies whose argument is `term`.
@@ -51,6 +56,7 @@ impl Site<'_> {
             |term: &Term| if let Term::Variable(variable) = term { self.values.get(&variable.key) } else { None };
         match (term, given(term)) {
             (_, Some(value)) => value.term.clone().filter(|_| value.extents.is_empty()),
+            (Term::Variable(variable), _) if let Some(value) = self.assigned.get(&variable.key) => Some(value.clone()),
             (Term::Bound(function, array, dimension), _) if given(array).is_some() => {
                 given(array)?.extents.get(*dimension).filter(|_| *function == "size")?.clone()
             }
@@ -65,8 +71,8 @@ impl Site<'_> {
                 let known = bound
                     .plain_path()
                     .filter(|_| matches!(bound, Term::Member(..)))
-                    .and_then(|path| self.values.get(&*path));
-                known.map_or(Some(bound), |value| value.term.clone())
+                    .and_then(|path| self.assigned.get(&*path));
+                Some(known.cloned().unwrap_or(bound))
             }
         }
     }
@@ -74,11 +80,11 @@ impl Site<'_> {
 
 pub(super) struct Walker<'a, 'p> {
     routine: ScopeRef<'p>,
-    writes: &'a Writes,
+    outline: &'a Outline<'p>,
     names: Translator<'p>,
-    written: Vec<Write>,
+    written: Written,
     /// Assignments to these are not followed.
-    untracked: Vec<Write>,
+    untracked: Written,
     pub is_driver: bool,
     /// The branch in which the sizes are worked out.
     branch: Option<u32>,
@@ -89,10 +95,10 @@ pub(super) struct Walker<'a, 'p> {
 
 impl<'a, 'p> Walker<'a, 'p> {
     /// `untracked` may be written in ways that the statements of this configuration do not show.
-    pub fn new(routine: ScopeRef<'p>, writes: &'a Writes, untracked: Vec<Write>) -> Walker<'a, 'p> {
+    pub fn new(routine: ScopeRef<'p>, outline: &'a Outline<'p>, untracked: Written) -> Walker<'a, 'p> {
         Walker {
             routine,
-            writes,
+            outline,
             names: Translator::new(routine),
             written: untracked.clone(),
             untracked,
@@ -107,8 +113,8 @@ impl<'a, 'p> Walker<'a, 'p> {
     /// Takes up the names of a construct that holds the statements to come.
     pub fn enter(&mut self, statement: &'p Stmt) {
         let Some(construct) = statement.construct() else { return };
-        let inside: Vec<_> = construct.arms.iter().flat_map(|arm| self.writes.within(&arm.body)).collect();
-        self.open(&construct.head, &inside);
+        let writes = &self.outline.writes;
+        self.open(&construct.head, || construct.arms.iter().flat_map(|arm| writes.within(&arm.body)).collect());
     }
 
     pub fn sites(mut self, body: &'p [Stmt]) -> Vec<Site<'p>> {
@@ -117,7 +123,7 @@ impl<'a, 'p> Walker<'a, 'p> {
             has_goto |= matches!(&statement.kind, StmtKind::Action(action) if !action.labels().is_empty())
         });
         if has_goto {
-            self.untracked.extend(self.writes.within(body));
+            self.untracked.extend(self.outline.writes.within(body));
             (self.written, self.is_conditional) = (self.untracked.clone(), true);
         }
         if let ([only], true) = (body, self.is_driver) {
@@ -128,7 +134,8 @@ impl<'a, 'p> Walker<'a, 'p> {
     }
 
     /// An alias keeps what its selector was, so the selector counts only if nothing `inside` changes it.
-    fn open(&mut self, head: &'p Head, inside: &[Write]) {
+    fn open(&mut self, head: &'p Head, inside: impl FnOnce() -> Written) {
+        let inside = LazyCell::new(inside);
         let pairs = match head {
             Head::Associate(pairs) => pairs.iter().map(|(name, selector)| (&name.name, Some(selector))).collect(),
             Head::Type(name, _) => vec![(&name.name, None)],
@@ -155,13 +162,10 @@ impl<'a, 'p> Walker<'a, 'p> {
             let mut value =
                 if is_named { self.names.without_values().value(selector?) } else { self.names.value(selector?) }?;
             let is_fixed = |term: &Term| {
-                term.path().is_some() && !term.any(&|part| matches!(part, Term::Element(..))) || is_steady(term, inside)
+                term.path().is_some() && !term.any(&|part| matches!(part, Term::Element(..))) || inside.spares(term)
             };
             value.term = value.term.filter(is_fixed);
-            value
-                .extents
-                .iter_mut()
-                .for_each(|extent| *extent = extent.take().filter(|extent| is_steady(extent, inside)));
+            value.extents.iter_mut().for_each(|extent| *extent = extent.take().filter(|extent| inside.spares(extent)));
             Some(value)
         };
         let values: Vec<_> =
@@ -171,20 +175,20 @@ impl<'a, 'p> Walker<'a, 'p> {
 
     fn write<'w>(&mut self, writes: impl IntoIterator<Item = &'w Write>) {
         for write in writes {
-            self.names.assigned.retain(|key, _| !key_holds(&write.path, key));
-            if !self.written.contains(write) {
-                self.written.push(write.clone());
-            }
+            let parts: Vec<_> = components(&self.names.assigned, &write.path).cloned().collect();
+            parts.iter().chain([&write.path]).for_each(|key| _ = self.names.assigned.remove_mut(key));
+            self.written.extend([write]);
         }
     }
 
     fn assign(&mut self, key: Option<Name>, value: Option<Term>) {
-        let key = key.filter(|key| self.untracked.iter().all(|write| !key_holds(&write.path, key)));
-        self.names.assigned.extend(key.zip(value));
+        if let Some((key, value)) = key.filter(|key| !self.untracked.holds(key)).zip(value) {
+            self.names.assigned.insert_mut(key, value);
+        }
     }
 
     fn block(&mut self, body: &'p [Stmt]) {
-        let writes = self.writes;
+        let writes = &self.outline.writes;
         for statement in body {
             match &statement.kind {
                 StmtKind::Action(Action::Assign { target, value }) => {
@@ -214,16 +218,11 @@ impl<'a, 'p> Walker<'a, 'p> {
     }
 
     fn call(&mut self, statement: &'p Stmt, name: &Expr, arguments: &[&Expr]) {
-        let mut calls = self.routine.program.lowered(self.routine.id()).calls.iter();
-        let Some(call) = calls
-            .find(|call| call.name_span == name.span && call.statement == statement.span && call.candidates.len() == 1)
-        else {
-            return;
-        };
+        let mut calls = self.outline.calls_in(statement);
+        let Some(call) = calls.find(|call| call.name_span == name.span && call.candidates.len() == 1) else { return };
         let callee = self.routine.program.scope(call.candidates[0]);
         let mut values: FxHashMap<_, _> =
-            self.names.assigned.iter().map(|(key, term)| (key.clone(), Value::scalar(Some(term.clone())))).collect();
-        values.extend(callee.header.dummies.iter().map(|dummy| (callee.key(&dummy.name), Value::default())));
+            callee.header.dummies.iter().map(|dummy| (callee.key(&dummy.name), Value::default())).collect();
         for (argument, (_, position)) in arguments.iter().zip(&call.arguments) {
             let Some(dummy) = position.and_then(|position| callee.header.dummies.get(position)) else { continue };
             let mut value = self.names.value(argument).unwrap_or_default();
@@ -238,6 +237,7 @@ impl<'a, 'p> Walker<'a, 'p> {
             call,
             callee,
             values,
+            assigned: self.names.assigned.clone(),
             written: self.written.clone(),
             is_conditional: self.is_conditional || statement.branch != self.branch,
             nest: self.nest.clone(),
@@ -246,7 +246,7 @@ impl<'a, 'p> Walker<'a, 'p> {
 
     fn construct(&mut self, statement: &'p Stmt) {
         let Some(construct) = statement.construct() else { return };
-        let (writes, outer, was_conditional) = (self.writes, self.names.clone(), self.is_conditional);
+        let (writes, outer, was_conditional) = (&self.outline.writes, self.names.clone(), self.is_conditional);
         let inside: Vec<_> = construct.arms.iter().flat_map(|arm| writes.within(&arm.body)).collect();
         let counter = if let Head::Do(Some(control)) = &construct.head { Some(control) } else { None };
         let term = counter.and_then(|control| {
@@ -260,7 +260,7 @@ impl<'a, 'p> Walker<'a, 'p> {
             })))
         });
         self.write(writes.at(statement));
-        self.open(&construct.head, &inside);
+        self.open(&construct.head, || inside.iter().collect());
         if construct.head.is_loop() {
             self.write(&inside);
         }

@@ -1,7 +1,8 @@
 //! The Fortran that works a size out in the driver.
 
 use haloscope_ir::Name;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
 
 use super::aligned;
 use super::names::Names;
@@ -16,7 +17,7 @@ pub(super) struct Writer<'a, 'p> {
     pub names: &'a mut Names<'p>,
     pub view: &'a View<'p>,
     /// The driver's new variables, by their types.
-    pub declared: &'a mut IndexMap<String, Vec<Name>>,
+    pub declared: &'a mut IndexMap<String, IndexSet<Name>>,
 }
 
 /// A `value` that holds after some `statements`, and the same as an `expression` alone.
@@ -36,10 +37,8 @@ pub(super) fn block(head: String, body: Vec<String>, end: &str) -> Vec<String> {
 
 impl Writer<'_, '_> {
     pub fn variable(&mut self, wanted: &str, type_text: &str) -> Name {
-        let (name, list) = (self.names.fresh(wanted), self.declared.entry(type_text.to_owned()).or_default());
-        if !list.contains(&name) {
-            list.push(name.clone());
-        }
+        let name = self.names.fresh(wanted);
+        self.declared.entry(type_text.to_owned()).or_default().insert(name.clone());
         name
     }
 
@@ -145,14 +144,12 @@ impl Writer<'_, '_> {
     /// The statements that leave the bytes of a slot in `total`, and the same as one expression.
     pub fn size(&mut self, needs: &Needs, roots: &[NeedId], total: &Name) -> (Vec<String>, String) {
         let (mut statements, mut known) = (Vec::new(), IndexMap::<NeedId, (Name, Option<String>)>::new());
+        let mut counts = FxHashMap::<_, usize>::default();
         for id in needs.below(roots) {
             let need = &needs[id];
-            let earlier = known.keys().filter(|&&other| needs[other].routine == need.routine).count();
-            let wanted = format!(
-                "istsz{}_{}",
-                if earlier == 0 { String::new() } else { (earlier + 1).to_string() },
-                need.routine
-            );
+            let count = *counts.entry(&need.routine).and_modify(|count| *count += 1).or_insert(1);
+            let wanted =
+                format!("istsz{}_{}", if count == 1 { String::new() } else { count.to_string() }, need.routine);
             let name = if roots == [id] { total.clone() } else { self.variable(&wanted, "integer(kind=8)") };
             let own = self.summands(&need.arrays);
             let deepest = self.largest(need.callees.iter().map(|callee| known[callee].0.to_string()).collect());

@@ -7,7 +7,7 @@ use haloscope_fortran::syntax::{Argument, Attributes, Category, Expr, ExprKind, 
 use haloscope_fortran::unit::Symbol;
 use haloscope_fortran::{Configurations, Entity, ScopeRef};
 use haloscope_ir::Name;
-use rustc_hash::FxHashMap;
+use rpds::RedBlackTreeMap;
 
 use super::term::{Term, Variable};
 
@@ -30,7 +30,7 @@ pub(super) struct Translator<'p> {
     pub scope: ScopeRef<'p>,
     pub aliases: Vec<(Name, Value<'p>)>,
     /// The scalars whose values are known, by their keys.
-    pub assigned: FxHashMap<Name, Term>,
+    pub assigned: RedBlackTreeMap<Name, Term>,
     depth: usize,
 }
 
@@ -46,7 +46,7 @@ impl Value<'_> {
 
 impl<'p> Translator<'p> {
     pub fn new(scope: ScopeRef<'p>) -> Translator<'p> {
-        Translator { scope, aliases: Vec::new(), assigned: FxHashMap::default(), depth: 0 }
+        Translator { scope, aliases: Vec::new(), assigned: RedBlackTreeMap::new(), depth: 0 }
     }
 
     /// For what a declaration in `scope` says, which is evaluated on entry.
@@ -56,7 +56,7 @@ impl<'p> Translator<'p> {
 
     /// The same, but variables stand for themselves.
     pub fn without_values(&self) -> Translator<'p> {
-        Translator { assigned: FxHashMap::default(), ..self.clone() }
+        Translator { assigned: RedBlackTreeMap::new(), ..self.clone() }
     }
 
     pub fn scalar(&self, expr: &Expr) -> Option<Term> {

@@ -2,26 +2,28 @@
 
 use haloscope_analysis::loops::{Summaries, Trace};
 use haloscope_fortran::syntax::{Action, Category, Expr};
-use haloscope_fortran::unit::{Stmt, StmtKind, walk};
+use haloscope_fortran::unit::{Stmt, StmtKind};
 use haloscope_fortran::{Configurations, Entity, ScopeRef};
 use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Name, RoutineId};
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashMap;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::DiGraphMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrays::{local_arrays, why_array_stays, why_routine_stays};
 use super::module::{self, Module};
 use super::names::Names;
 use super::need::{Array, ArrayId, Failure, Need, NeedId, Needs};
+use super::outline::Outline;
 use super::reachable;
-use super::regions::path_to;
 use super::sites::{Site, Walker};
 use super::slots::is_concurrent;
 use super::term::Term;
 use super::translate::Translator;
-use super::writes::{Write, Writes};
-use crate::fortran::census::{Census, Routine};
-use crate::fortran::places::{Places, by_text, range_in};
+use super::writes::Written;
+use crate::fortran::census::{Call, Census, Routine};
+use crate::fortran::places::{Places, by_text};
 use crate::fortran::survey::callees;
 use crate::fortran::{Obstacle, obstacle};
 
@@ -34,8 +36,8 @@ pub(super) struct Tree<'p> {
     pub module: Module<'p>,
     /// The routines that keep their arguments, by their paths.
     pub pinned: FxHashMap<Name, Obstacle>,
-    /// Every local array, with why it stays if it does for a reason of its own.
-    pub arrays: IndexMap<ArrayId, Option<&'static str>>,
+    /// The local arrays of each routine but the driver, each with why it stays if it does for a reason of its own.
+    pub arrays: FxHashMap<Name, IndexMap<Name, Option<&'static str>>>,
     pub needs: Needs,
     /// Of the routines that take a stack.
     pub need_of: FxHashMap<Name, NeedId>,
@@ -43,23 +45,24 @@ pub(super) struct Tree<'p> {
     pub sites: FxHashMap<Name, Vec<Site<'p>>>,
     configurations: &'p Configurations,
     summaries: Vec<Summaries>,
-    writes: FxHashMap<(usize, RoutineId), Writes>,
+    outlines: FxHashMap<(usize, RoutineId), Outline<'p>>,
 }
 
 impl<'p> Tree<'p> {
     pub fn new(configurations: &'p Configurations, census: Census<'p>, module: Module<'p>) -> Tree<'p> {
         let summaries = configurations.programs.iter().map(|_| Summaries::default()).collect();
-        let (pinned, arrays, needs, need_of, sites, writes) = Default::default();
+        let (pinned, arrays, needs, need_of, sites, outlines) = Default::default();
         let mut tree =
-            Tree { census, module, pinned, arrays, needs, need_of, sites, configurations, summaries, writes };
+            Tree { census, module, pinned, arrays, needs, need_of, sites, configurations, summaries, outlines };
         for scope in tree.census.values().flat_map(|routine| &routine.variants) {
-            let writes = Writes::of(&tree.trace(*scope));
-            tree.writes.insert((tree.configuration(*scope), scope.id()), writes);
+            let outline = Outline::of(*scope, &tree.trace(*scope));
+            tree.outlines.insert((tree.configuration(*scope), scope.id()), outline);
         }
         for (path, routine) in tree.census.iter().skip(1) {
+            let arrays = tree.arrays.entry(path.clone()).or_default();
             for &variant in &routine.variants {
                 for (scope, symbol) in local_arrays(variant) {
-                    let own = tree.arrays.entry((path.clone(), symbol.name.name.clone())).or_default();
+                    let own = arrays.entry(symbol.name.name.clone()).or_default();
                     *own = own.or(why_array_stays(variant, scope, symbol));
                 }
             }
@@ -76,8 +79,14 @@ impl<'p> Tree<'p> {
         self.summaries[self.configuration(scope)].trace(scope.program, scope.id())
     }
 
-    pub fn writes(&self, scope: ScopeRef<'p>) -> &Writes {
-        &self.writes[&(self.configuration(scope), scope.id())]
+    /// Of a routine of the tree.
+    pub fn outline(&self, scope: ScopeRef<'p>) -> &Outline<'p> {
+        &self.outlines[&(self.configuration(scope), scope.id())]
+    }
+
+    /// The call's statement, after the constructs around it. `None` for a caller outside the tree too.
+    pub fn path_to(&self, Call { caller, site }: &Call<'p>) -> Option<Vec<&'p Stmt>> {
+        self.outlines.get(&(self.configuration(*caller), caller.id()))?.nesting.path_to(site.statement)
     }
 
     pub fn driver(&self) -> &Routine<'p> {
@@ -85,11 +94,8 @@ impl<'p> Tree<'p> {
     }
 
     pub fn moved(&self, path: &Name) -> impl Iterator<Item = &Name> {
-        let is_moved = self.need_of.contains_key(path);
-        self.arrays
-            .iter()
-            .filter(move |((own, _), stays)| is_moved && own == path && stays.is_none())
-            .map(|((_, name), _)| name)
+        let own = self.arrays.get(path).filter(|_| self.need_of.contains_key(path));
+        own.into_iter().flatten().filter(|(_, stays)| stays.is_none()).map(|(name, _)| name)
     }
 
     fn own_obstacle(&self, routine: &Routine<'p>) -> Option<Obstacle> {
@@ -111,22 +117,17 @@ impl<'p> Tree<'p> {
                 });
             Some(obstacle(scope.header.name.span, reason?))
         };
-        let concurrent = routine
-            .calls
-            .iter()
-            .filter(|call| call.caller.path() != *self.census.get_index(0).map_or(&Name::default(), |(path, _)| path))
-            .find(|call| {
-                call.caller.has_loose_directive
-                    || path_to(&call.caller.body, call.site.statement)
-                        .is_none_or(|path| is_concurrent(call.caller, &path))
-            });
+        let is_in_kernel = |call: &&Call<'p>| self.census.get_index_of(&call.caller.path()).is_some_and(|at| at > 0);
+        let concurrent = routine.calls.iter().filter(is_in_kernel).find(|call| {
+            call.caller.has_loose_directive || self.path_to(call).is_none_or(|path| is_concurrent(call.caller, &path))
+        });
         let unplaced = || {
             by_text(&routine.variants)
                 .chain(by_text(&routine.interfaces))
                 .find_map(|text| Places::of(&text, |_| true).err())
         };
         routine.variants.iter().find_map(own).or(routine.obstacle.clone()).or_else(unplaced).or_else(|| {
-            let call = concurrent.filter(|call| self.census.contains_key(&call.caller.path()))?;
+            let call = concurrent?;
             Some(obstacle(
                 call.site.name_span,
                 format!("`{}` calls it in parallel, and has only one stack to pass", call.caller.name()),
@@ -136,21 +137,10 @@ impl<'p> Tree<'p> {
 
     /// A routine can take a stack only if every caller has one to give, and none of them is the routine itself.
     fn spread_pins(&mut self) -> IndexSet<Name> {
-        let mut order = IndexSet::new();
-        let is_driver = |path: &Name| self.census.get_index_of(path) == Some(0);
-        let mut waiting: Vec<_> =
-            self.census.iter().skip(1).filter(|(path, _)| !self.pinned.contains_key(*path)).collect();
-        loop {
-            checkpoint();
-            let has_stack = |path: &Name| is_driver(path) || order.contains(path);
-            let ready: Vec<_> = waiting
-                .extract_if(.., |(_, routine)| routine.calls.iter().all(|call| has_stack(&call.caller.path())))
-                .collect();
-            if ready.is_empty() {
-                break;
-            }
-            order.extend(ready.into_iter().map(|(path, _)| path.clone()));
-        }
+        let (order, is_driver) = (self.callers_first(), |path: &Name| self.census.get_index_of(path) == Some(0));
+        let is_waiting = |path: &Name| !order.contains(path) && !self.pinned.contains_key(path);
+        let waiting: Vec<_> = self.census.iter().skip(1).filter(|(path, _)| is_waiting(path)).collect();
+        let recursive = if waiting.is_empty() { FxHashSet::default() } else { self.recursive_routines() };
         for (path, routine) in &waiting {
             let mut callers = routine
                 .calls
@@ -164,14 +154,44 @@ impl<'p> Tree<'p> {
             let reason = match (self.census.contains_key(&call.caller.path()), call.caller.name().as_str()) {
                 (_, "") => "the main program calls it, and has no stack".to_owned(),
                 (false, caller) => format!("`{caller}` calls it from outside the driver's tree"),
-                (true, _) if self.reached(self.callees_of(path)).contains(*path) => {
-                    "it is recursive, so its depth has no bound".to_owned()
-                }
+                (true, _) if recursive.contains(*path) => "it is recursive, so its depth has no bound".to_owned(),
                 (true, caller) => format!("`{caller}` calls it, and cannot take a stack"),
             };
             self.pinned.insert((*path).clone(), obstacle(call.site.name_span, reason));
         }
         order
+    }
+
+    /// The routines that only the driver and earlier ones call.
+    fn callers_first(&self) -> IndexSet<Name> {
+        let (mut waits, mut called) = (vec![0; self.census.len()], vec![Vec::new(); self.census.len()]);
+        for (callee, (path, routine)) in self.census.iter().enumerate().skip(1) {
+            waits[callee] = routine.calls.len() + usize::from(self.pinned.contains_key(path));
+            let callers = routine.calls.iter().filter_map(|call| self.census.get_index_of(&call.caller.path()));
+            callers.for_each(|caller| called[caller].push(callee));
+        }
+        let mut ready: Vec<_> = (1..waits.len()).filter(|&own| waits[own] == 0).collect();
+        let (mut order, mut last) = (Vec::new(), vec![0]);
+        while !last.is_empty() {
+            for &callee in last.iter().flat_map(|&caller| &called[caller]) {
+                waits[callee] -= 1;
+                ready.extend((waits[callee] == 0).then_some(callee));
+            }
+            ready.sort_unstable();
+            order.extend_from_slice(&ready);
+            last = std::mem::take(&mut ready);
+        }
+        order.into_iter().filter_map(|own| Some(self.census.get_index(own)?.0.clone())).collect()
+    }
+
+    fn recursive_routines(&self) -> FxHashSet<Name> {
+        let mut graph = DiGraphMap::<_, ()>::new();
+        for (caller, path) in self.census.keys().enumerate() {
+            graph.extend(self.callees_of(path).filter_map(|own| Some((caller, self.census.get_index_of(&own)?))));
+        }
+        let cycles =
+            kosaraju_scc(&graph).into_iter().filter(|own| own.len() > 1 || graph.contains_edge(own[0], own[0]));
+        cycles.flatten().filter_map(|own| Some(self.census.get_index(own)?.0.clone())).collect()
     }
 
     fn callees_of(&self, path: &Name) -> impl Iterator<Item = Name> + use<'_, 'p> {
@@ -185,18 +205,8 @@ impl<'p> Tree<'p> {
     }
 
     /// What only some configurations of a routine write, within `range` of its text.
-    pub fn conditional_writes(&self, routine: &Routine<'p>, range: &std::ops::Range<usize>) -> Vec<Write> {
-        let mut found = Vec::new();
-        for &scope in &routine.variants {
-            walk(&scope.body, &mut |statement| {
-                if statement.branch != scope.branch
-                    && range_in(scope, statement.span).is_none_or(|own| range.contains(&own.start))
-                {
-                    found.extend(self.writes(scope).at(statement).cloned());
-                }
-            });
-        }
-        found
+    pub fn conditional_writes(&self, routine: &Routine<'p>, range: &std::ops::Range<usize>) -> Written {
+        routine.variants.iter().flat_map(|&scope| self.outline(scope).conditional_writes(range)).collect()
     }
 
     /// Works the needs out from the leaves up, and says whether an array turned out to have to stay.
@@ -204,19 +214,23 @@ impl<'p> Tree<'p> {
         let mut failures = Vec::new();
         (self.needs, self.need_of) = Default::default();
         for path in self.spread_pins().into_iter().rev() {
+            checkpoint();
             let routine = &self.census[&path];
             if !self.sites.contains_key(&path) {
                 let untracked = self.conditional_writes(routine, &(0..usize::MAX));
                 let sites = |scope: &ScopeRef<'p>| {
-                    Walker::new(*scope, self.writes(*scope), untracked.clone())
+                    Walker::new(*scope, self.outline(*scope), untracked.clone())
                         .sites(&scope.get().body[scope.statement_functions().len()..])
                 };
                 let sites = routine.variants.iter().flat_map(sites).collect();
                 self.sites.insert(path.clone(), sites);
             }
-            let own = self.arrays.iter().filter(|((own, _), stays)| *own == path && stays.is_none());
+            let own = self.arrays[&path]
+                .iter()
+                .filter(|(_, stays)| stays.is_none())
+                .map(|(name, _)| (path.clone(), name.clone()));
             let arrays: Vec<_> = own
-                .filter_map(|(id, _)| declared_size(routine, id).map_err(|failure| failures.push(failure)).ok())
+                .filter_map(|id| declared_size(routine, &id).map_err(|failure| failures.push(failure)).ok())
                 .collect();
             let called =
                 self.sites[&path].iter().filter_map(|site| Some((*self.need_of.get(&site.callee.path())?, site)));
@@ -238,7 +252,9 @@ impl<'p> Tree<'p> {
     /// Says whether there was a failure.
     pub fn keep(&mut self, failures: Vec<Failure>) -> bool {
         let has_failed = !failures.is_empty();
-        failures.into_iter().for_each(|(id, reason)| _ = self.arrays[&id].get_or_insert(reason));
+        for ((path, name), reason) in failures {
+            self.arrays.entry(path).or_default().entry(name).or_default().get_or_insert(reason);
+        }
         has_failed
     }
 }

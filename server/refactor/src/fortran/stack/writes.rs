@@ -1,14 +1,18 @@
 //! What statements may write, and whether a term keeps its value through that.
 
+use std::borrow::Borrow;
+use std::ops::Bound;
+
 use haloscope_analysis::loops::{Trace, Use};
 use haloscope_fortran::unit::{Stmt, walk};
-use haloscope_ir::{Name, Role, Span, key_holds};
+use haloscope_ir::{Name, Role, Span};
+use rpds::RedBlackTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::term::Term;
 
 /// A variable or a component, by its key.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub(super) struct Write {
     pub path: Name,
     /// It may get other bounds.
@@ -78,29 +82,77 @@ impl Writes {
     }
 }
 
-/// Whether `term` still has the value that it had before the `written` variables were.
-pub(super) fn is_steady(term: &Term, written: &[Write]) -> bool {
-    let (named, needs_bounds_only) = if let Term::Bound(_, array, _) = term { (&**array, true) } else { (term, false) };
-    let Some(path) = named.path() else { return term.parts().into_iter().all(|part| is_steady(part, written)) };
-    // The key of a variable in a common block also says which declaration it is.
-    let (path, home) = path.split_once('@').filter(|_| path.starts_with('/')).unwrap_or((&path, ""));
-    if !home.is_empty()
-        && written.iter().any(|write| write.path.strip_prefix("/@").is_some_and(|other| !home.starts_with(other)))
-    {
-        return false;
+/// Variables and components, each with whether it may have got other bounds. A copy costs nothing.
+#[derive(Clone, Default)]
+pub(super) struct Written(RedBlackTreeMap<Name, bool>);
+
+impl<W: Borrow<Write>> Extend<W> for Written {
+    fn extend<I: IntoIterator<Item = W>>(&mut self, writes: I) {
+        for write in writes {
+            let Write { path, moves } = write.borrow();
+            if self.0.get(path).is_none_or(|known| known < moves) {
+                self.0.insert_mut(path.clone(), *moves);
+            }
+        }
+    }
+}
+
+impl<W: Borrow<Write>> FromIterator<W> for Written {
+    fn from_iter<I: IntoIterator<Item = W>>(writes: I) -> Written {
+        let mut written = Written::default();
+        written.extend(writes);
+        written
+    }
+}
+
+impl Written {
+    /// Whether it has `path`, or something that `path` is a component of.
+    pub fn holds(&self, path: &str) -> bool {
+        self.holders(path).next().is_some()
     }
 
-    let is_hit = |write: &Write| {
-        key_holds(&write.path, path) && (write.moves || !needs_bounds_only)
-            || key_holds(path, &write.path) && !needs_bounds_only
-    };
-    let mut subscripts = Vec::new();
-    let mut part = named;
-    while let Term::Member(inner, ..) | Term::Element(inner, _) = part {
-        subscripts.extend(part.parts().into_iter().skip(1));
-        part = inner;
+    fn holders(&self, path: &str) -> impl Iterator<Item = bool> {
+        key_holders(path).filter_map(|key| self.0.get(key).copied())
     }
-    let is_global = matches!(part, Term::Variable(variable) if variable.is_global);
-    !written.iter().any(|write| is_hit(write) || is_global && write.path.is_empty())
-        && subscripts.into_iter().all(|subscript| is_steady(subscript, written))
+
+    /// Whether `term` still has the value that it had before these were written.
+    pub fn spares(&self, term: &Term) -> bool {
+        let (named, needs_bounds_only) =
+            if let Term::Bound(_, array, _) = term { (&**array, true) } else { (term, false) };
+        let Some(path) = named.path() else { return term.parts().into_iter().all(|part| self.spares(part)) };
+        // The key of a variable in a common block also says which declaration it is.
+        let (path, home) = path.split_once('@').filter(|_| path.starts_with('/')).unwrap_or((&path, ""));
+        if !home.is_empty() && keys_after(&self.0, "/@".into()).any(|other| !home.starts_with(&other["/@".len()..])) {
+            return false;
+        }
+        let is_hit = self.holders(path).any(|moves| moves || !needs_bounds_only)
+            || !needs_bounds_only && components(&self.0, path).next().is_some();
+        let mut subscripts = Vec::new();
+        let mut part = named;
+        while let Term::Member(inner, ..) | Term::Element(inner, _) = part {
+            subscripts.extend(part.parts().into_iter().skip(1));
+            part = inner;
+        }
+        let is_global = matches!(part, Term::Variable(variable) if variable.is_global);
+        !(is_hit || is_global && self.0.contains_key(&Write::any_global().path))
+            && subscripts.into_iter().all(|subscript| self.spares(subscript))
+    }
+}
+
+/// `path`, and each that it is a component of.
+pub(super) fn key_holders(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('%').map(|(end, _)| &path[..end]).chain([path])
+}
+
+/// The keys that are components of `path`, at any depth.
+pub(super) fn components<'m, V>(
+    map: &'m RedBlackTreeMap<Name, V>,
+    path: &str,
+) -> impl Iterator<Item = &'m Name> + use<'m, V> {
+    keys_after(map, format!("{path}%").into())
+}
+
+fn keys_after<V>(map: &RedBlackTreeMap<Name, V>, start: Name) -> impl Iterator<Item = &Name> {
+    let later = map.range((Bound::Included(start.clone()), Bound::Unbounded));
+    later.map(|(key, _)| key).take_while(move |key| key.starts_with(start.as_str()))
 }
