@@ -8,6 +8,7 @@ mod docs;
 mod editor;
 mod faults;
 mod incremental;
+mod large;
 mod layout;
 mod limits;
 mod lsp;

@@ -7,8 +7,8 @@ use haloscope_ir::allowance::checkpoint;
 use haloscope_ir::{Name, RoutineId};
 use rustc_hash::FxHashSet;
 
-use crate::syntax::{Action, Attributes, Category, ExprKind, Ident, ScopeKind, TypeSpec, Use};
-use crate::unit::{Scope, Stmt, StmtKind, Symbol, Unit};
+use crate::syntax::{Action, Attributes, Category, ExprKind, Ident, ScopeKind, TypeSpec};
+use crate::unit::{Import, Scope, Stmt, StmtKind, Symbol, Unit};
 use crate::{Program, intrinsics};
 
 /// Behind a longer chain of modules, a name is unknown.
@@ -184,9 +184,8 @@ impl<'p> ScopeRef<'p> {
             query.doubt.get_or_insert(None);
         }
         let mut found = None;
-        for statement in &scope.uses {
-            let Some(remote) = scope.remote_name(statement, name) else { continue };
-            let is_named = statement.names.iter().any(|(local, _)| local.name == *name);
+        for Import { statement, listed } in scope.imports_of(name) {
+            let (remote, is_named) = (listed.unwrap_or(name), listed.is_some());
             let foreign = || Some(Entity::Foreign { module: &statement.module, name: remote.clone() });
             let entity = match intrinsics::module_exports(&statement.module.name, remote) {
                 Some(is_exported) => (is_exported || is_named).then(foreign).flatten(),
@@ -298,18 +297,5 @@ impl<'p> ScopeRef<'p> {
 impl Scope {
     pub fn is_module(&self) -> bool {
         matches!(self.kind(), ScopeKind::Module | ScopeKind::Submodule)
-    }
-
-    /// The module's name for what `statement` makes known as `local`. A name that is renamed is known only so.
-    fn remote_name<'a>(&'a self, statement: &'a Use, local: &'a Name) -> Option<&'a Name> {
-        let is_renamed = || {
-            self.uses
-                .iter()
-                .filter(|other| other.module.name == statement.module.name)
-                .flat_map(|other| &other.names)
-                .any(|(own, remote)| remote == local && own.name != *local)
-        };
-        let named = statement.names.iter().find(|(own, _)| own.name == *local).map(|(_, remote)| remote);
-        named.or_else(|| (!statement.is_only && !is_renamed()).then_some(local))
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use haloscope_ir::{Intent, Name, RoutineId, VarId};
+use haloscope_ir::{Intent, Name, RoutineId};
 use haloscope_python::gtscript;
 use haloscope_python::syntax::Function;
-use haloscope_refactor::fortran::{self, LastSurvey, Obstacle};
+use haloscope_refactor::fortran::{self, DeadLocal, LastSurvey, Obstacle};
 use haloscope_refactor::{Change, remove_parameter};
 
 use crate::limits::plan_within_limits;
@@ -24,7 +24,7 @@ pub(crate) enum FixKind {
     RemoveParameter(Arc<Function>, Name),
     SetIntent(RoutineId, Name, Intent),
     RemoveArgument(RoutineId, Name),
-    RemoveLocal(RoutineId, VarId),
+    RemoveLocal(RoutineId, DeadLocal),
 }
 
 impl Analysis {
@@ -42,8 +42,8 @@ impl Analysis {
             FixKind::RemoveArgument(routine, name) => {
                 plan_within_limits(self.scope(*routine), |own| fortran::remove_argument(own, name, survey))
             }
-            FixKind::RemoveLocal(routine, var) => {
-                plan_within_limits(self.scope(*routine), |own| fortran::remove_local(own, *var))
+            FixKind::RemoveLocal(routine, local) => {
+                plan_within_limits(self.scope(*routine), |own| fortran::remove_local(own, local))
             }
         };
         self.within_workspace(change.map_err(|obstacle| self.describe(&obstacle))?)

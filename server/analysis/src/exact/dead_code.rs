@@ -15,7 +15,7 @@ pub fn remove_dead_code(routine: &mut Routine) {
         let mut has_changed = false;
         Liveness::default().retain(&mut routine.body, Live::new(), &mut |statement, live| {
             let matters = match statement {
-                Stmt::Set { var, .. } => live.contains(var),
+                Stmt::Set { var, .. } => live.contains(var.0),
                 Stmt::Put { target, .. } => is_seen[target.array.0],
                 Stmt::If { .. } | Stmt::Loop(_) | Stmt::Block { .. } => {
                     statement.blocks().iter().any(|block| !block.is_empty())

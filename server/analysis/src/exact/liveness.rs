@@ -1,12 +1,11 @@
 //! Which scalars hold a value that may still be read.
 
-use std::collections::BTreeSet;
-
-use haloscope_ir::VarId;
+use fixedbitset::FixedBitSet;
 use haloscope_ir::exact::{ExprKind, Stmt};
 use rustc_hash::FxHashMap;
 
-pub(super) type Live = BTreeSet<VarId>;
+/// By the variables' numbers. Each branch copies one.
+pub(super) type Live = FixedBitSet;
 
 /// Knows what is live at the end of each enclosing block.
 #[derive(Default)]
@@ -19,24 +18,24 @@ impl Liveness {
 
     fn before(&mut self, statement: &Stmt, mut live: Live) -> Live {
         match statement {
-            Stmt::Set { var, .. } => _ = live.remove(var),
+            Stmt::Set { var, .. } if live.contains(var.0) => live.remove(var.0),
             Stmt::If { then, otherwise, .. } => {
                 let of_then = self.before_all(then, live.clone());
                 live = self.before_all(otherwise, live);
-                live.extend(of_then);
+                live.union_with(&of_then);
             }
-            Stmt::While { .. } | Stmt::Loop(_) => live.extend(self.before_all(statement.blocks()[0], Live::new())),
+            Stmt::While { .. } | Stmt::Loop(_) => live.union_with(&self.before_all(statement.blocks()[0], Live::new())),
             Stmt::Block { label, body } => {
                 self.0.insert(*label, live.clone());
                 live = self.before_all(body, live);
             }
             Stmt::Leave(label) => live = self.0.get(label).cloned().unwrap_or_default(),
-            Stmt::Put { .. } | Stmt::Require { .. } => {}
+            Stmt::Set { .. } | Stmt::Put { .. } | Stmt::Require { .. } => {}
         }
         for expr in statement.expressions() {
             expr.walk(&mut |part| {
                 if let ExprKind::Scalar(var) = part.kind {
-                    live.insert(var);
+                    live.grow_and_insert(var.0);
                 }
             });
         }

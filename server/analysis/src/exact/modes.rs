@@ -45,7 +45,7 @@ fn independent(
         return None;
     }
     let read_first = Liveness::default().before_all(&own.body, Live::new());
-    let carried = set_scalars(&own.body).into_iter().filter(|var| read_first.contains(var) || after.contains(var));
+    let carried = set_scalars(&own.body).into_iter().filter(|var| read_first.contains(var.0) || after.contains(var.0));
     let reductions = carried.map(|var| Some((var, reductions::operator(&own.body, var)?))).collect::<Option<_>>()?;
     let can_be_copied = |array: &VarId| {
         let counts = [own.end.clone() - own.first.clone(), vars[array.0].size()];

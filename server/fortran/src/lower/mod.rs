@@ -10,6 +10,8 @@ mod statement;
 mod target;
 mod variables;
 
+use std::sync::OnceLock;
+
 use haloscope_ir::allowance::{Exceeded, checkpoint};
 use haloscope_ir::rules::{INVALID_CONSTRUCT, SYNTAX_ERROR};
 use haloscope_ir::{self as ir, Diagnostic, Gap, GapKind, Kernel, Name, RoutineId, Span, VarId};
@@ -33,6 +35,21 @@ pub struct Lowered {
     pub type_names: Vec<Option<&'static str>>,
     /// It uses a name for which neither a declaration nor a definition was found.
     has_unknown_names: bool,
+    /// Those of the `calls`, in the order of each text.
+    callee_names: OnceLock<Vec<Span>>,
+}
+
+impl Lowered {
+    pub fn calls_within(&self, span: Span) -> bool {
+        let place = |span: &Span| (span.file, span.call, span.start);
+        let names = self.callee_names.get_or_init(|| {
+            let mut names: Vec<_> = self.calls.iter().map(|site| site.name_span).collect();
+            names.sort_by_key(place);
+            names
+        });
+        let first = names.get(names.partition_point(|name| place(name) < place(&span)));
+        first.is_some_and(|name| (name.file, name.call) == (span.file, span.call) && name.end <= span.end)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -145,7 +162,16 @@ fn start(routine: ScopeRef<'_>) -> Lowering<'_> {
         routine,
         scope: routine,
         statement: header.span,
-        result: Lowered { kernel, diagnostics, calls, escapes, mentions, type_names, has_unknown_names: false },
+        result: Lowered {
+            kernel,
+            diagnostics,
+            calls,
+            escapes,
+            mentions,
+            type_names,
+            has_unknown_names: false,
+            callee_names: OnceLock::new(),
+        },
         block,
         entities,
         by_key,

@@ -45,6 +45,7 @@ impl Scope {
             bindings,
             namelists,
             uses,
+            imports: Default::default(),
             implicit,
             privacy,
             entries,

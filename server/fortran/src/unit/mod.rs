@@ -5,6 +5,7 @@ mod build;
 mod declare;
 mod directory;
 mod hidden;
+mod imports;
 
 use std::sync::{Arc, OnceLock};
 
@@ -14,6 +15,7 @@ use haloscope_source::SourceFile;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+pub(crate) use self::imports::Import;
 use crate::syntax::{
     Action, Attributes, Binding, Declare, Directive, Expr, Head, Header, Ident, ScopeKind, Test, TypeSpec, Use,
 };
@@ -53,6 +55,7 @@ pub struct Scope {
     pub bindings: FxHashMap<Name, Binding>,
     pub namelists: FxHashMap<Name, Vec<Ident>>,
     pub uses: Vec<Use>,
+    imports: OnceLock<Box<imports::Imports>>,
     pub implicit: Vec<(TypeSpec, Vec<[u8; 2]>)>,
     pub is_implicit_none: bool,
     /// Whether each name that has an access attribute is private.

@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use haloscope_analysis::loops::Trace;
 use haloscope_analysis::loops::rules::{self, INTENT_MISMATCH, MISSING_INTENT};
 use haloscope_analysis::rules::{UNINITIALIZED_READ, UNUSED_PARAMETER, UNUSED_TEMPORARY};
@@ -5,16 +7,13 @@ use haloscope_fortran::ScopeRef;
 use haloscope_fortran::text::{PhysicalKind, mask};
 use haloscope_fortran::unit::FaultKind;
 use haloscope_ir::rules::{NOT_ANALYZED, SYNTAX_ERROR};
-use haloscope_ir::{Diagnostic, Intent};
-use haloscope_refactor::fortran::can_remove_local;
+use haloscope_ir::{Diagnostic, Intent, Span, VarId};
 use haloscope_refactor::fortran::stack::automatic_arrays;
+use haloscope_refactor::fortran::{DeadLocal, Locals};
 
 use crate::fix::FixKind;
 use crate::suppression::{MARKER, Suppressions};
 use crate::{Analysis, Finding, Fix};
-
-/// Of one routine. Finding out whether there is a fix can take a look at all its statements.
-const MAX_FIXES: usize = 1_000;
 
 impl Analysis {
     pub(crate) fn routine_findings(&self, suppressions: &mut Suppressions<'_>) -> Vec<Finding> {
@@ -37,8 +36,9 @@ impl Analysis {
                 .filter(|diagnostic| is_read || *diagnostic.rule == SYNTAX_ERROR)
                 .chain(rules::check(&trace, &|span| self.quote(span)))
                 .chain(automatic_arrays(routine));
-            let found = found.enumerate().map(|(count, diagnostic)| Finding {
-                fix: (count < MAX_FIXES).then(|| fix(routine, &trace, &diagnostic)).flatten(),
+            let locals = LazyCell::new(|| Locals::of(routine));
+            let found = found.map(|diagnostic| Finding {
+                fix: fix(routine, &trace, &diagnostic, |span| locals.dead_at(span)),
                 ..self.finding(trace.kernel, diagnostic)
             });
             findings.extend(found.filter(|finding| {
@@ -100,22 +100,23 @@ impl Analysis {
     }
 }
 
-fn fix(routine: ScopeRef<'_>, trace: &Trace<'_>, diagnostic: &Diagnostic) -> Option<Fix> {
+fn fix(
+    routine: ScopeRef<'_>,
+    trace: &Trace<'_>,
+    diagnostic: &Diagnostic,
+    dead_at: impl FnOnce(Span) -> Option<DeadLocal>,
+) -> Option<Fix> {
     let (name, rule, id) = (diagnostic.subject.clone()?, diagnostic.rule, routine.id());
     if *rule == UNUSED_TEMPORARY {
-        let var = trace
-            .kernel
-            .var_ids()
-            .find(|&var| trace.kernel[var].span == diagnostic.span)
-            .filter(|&var| can_remove_local(routine, var))?;
-        let assignments = if trace.kernel[var].declared.is_referenced { " and its assignments" } else { "" };
+        let local = dead_at(diagnostic.span)?;
+        let assignments = if local.assignments.is_empty() { "" } else { " and its assignments" };
         return Some(Fix {
             title: format!("Delete `{name}`{assignments}"),
             is_safe: true,
-            kind: FixKind::RemoveLocal(id, var),
+            kind: FixKind::RemoveLocal(id, local),
         });
     }
-    let parameter = trace.kernel.parameter(&name).filter(|_| routine.signature() == routine)?;
+    let parameter = VarId(routine.symbols.get(&name).filter(|_| routine.signature() == routine)?.dummy?);
     if *rule == UNUSED_PARAMETER {
         return Some(Fix {
             title: format!("Remove `{name}` from the routine, its interfaces and its calls"),

@@ -182,3 +182,14 @@ fn a_field_that_both_branches_write_first_is_write() {
     assert_eq!(facts(&fixture("a"))["fields"]["a"]["access"], "write");
     assert_eq!(facts(&fixture("out"))["fields"]["a"]["access"], "read_write");
 }
+
+#[test]
+fn the_reach_takes_in_each_of_hundreds_of_undecided_branches() {
+    let branch =
+        |number| format!("        if __INLINED(order == {number}):\n            out = t[{}, 0, 0]\n", 300 - number);
+    let branches: String = (0..300).map(branch).collect();
+    let head =
+        "def k(a: F, out: F):\n    from __externals__ import order\n    with computation(PARALLEL), interval(...):\n";
+    let kernel = facts(&format!("{head}        t = a[1, 0, 0]\n{branches}"));
+    assert_eq!(kernel["fields"]["a"]["boundary"][0][1], 301);
+}

@@ -155,7 +155,7 @@ impl Layout {
             preferred =
                 preferred.into_iter().filter_map(|offset| Some(offset.checked_sub(dropped)? + lead.len())).collect();
             let next;
-            (next, waiting) = waiting.split_at(waiting.ceil_char_boundary(dropped));
+            (next, waiting) = waiting.split_at(waiting.ceil_char_boundary(window.saturating_sub(rest.len())));
             line = format!("{lead}{rest}{next}");
         }
         lines.push(line + waiting);

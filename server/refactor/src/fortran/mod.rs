@@ -1,6 +1,7 @@
 //! Edits of Fortran, which hold in every configuration of the preprocessor.
 
 mod census;
+mod dead_local;
 mod editor;
 mod intent;
 mod layout;
@@ -10,9 +11,10 @@ mod removal;
 pub mod stack;
 mod survey;
 
+pub use dead_local::{DeadLocal, Locals, remove_local};
 use haloscope_ir::Span;
 pub use intent::set_intent;
-pub use removal::{can_remove_local, remove_argument, remove_local};
+pub use removal::remove_argument;
 pub use survey::LastSurvey;
 
 /// Why an edit cannot be made, and where that shows.

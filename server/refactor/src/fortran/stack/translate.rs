@@ -177,6 +177,7 @@ impl<'p> Translator<'p> {
                 let is_per_thread = owner
                     .directives
                     .iter()
+                    .take_while(|directive| !directive.is_compute() && !directive.spreads_iterations())
                     .any(|directive| directive.name == "threadprivate" && directive.arguments.contains(own));
                 let module = exporter(owner, own).filter(|_| is_everywhere(owner, symbol));
                 if is_constant && module.is_none() {
