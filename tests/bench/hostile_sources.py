@@ -1,5 +1,6 @@
 """Sources that grow in one way only. Each is a function of how often its part is repeated."""
 
+import re
 from collections.abc import Callable
 
 Shape = Callable[[int], str]
@@ -27,6 +28,19 @@ SMALL_STENCIL = f"def k@(a: F, b: F, c: F):\n{SWEEP}        b = a[1, 0, 0]\n"
 GTSCRIPT: dict[str, Shape] = {
     "kernels": lambda n: GT + each(n, SMALL_STENCIL),
     "built kernels": lambda n: GT + each(n, SMALL_STENCIL + "s@ = stencil('numpy', k@, externals={'A': @})\n"),
+    "launched kernels": lambda n: (
+        GT
+        + "import numpy as np\nx = np.zeros((4, 4, 4))\n"
+        + each(n, SMALL_STENCIL + "s@ = stencil('numpy', k@)\ns@(x, x, x)\n")
+    ),
+    "classes": lambda n: (
+        GT
+        + each(
+            n,
+            SMALL_STENCIL + "class C@:\n    def __init__(self, f):\n        self.step = f.from_dims_halo(k@, [])\n"
+            "    def __call__(self, x):\n        self.step(x, x, x)\n",
+        )
+    ),
     "silenced kernels": lambda n: (
         GT + each(n, SMALL_STENCIL.replace("F):", "F):  # haloscope: ignore[unused-parameter]"))
     ),
@@ -210,10 +224,37 @@ def called(number: str, body: str) -> str:
     return routine(body).replace("subroutine s(", f"subroutine s{number}(")
 
 
+def driver(body: str) -> str:
+    return routine(body).replace("subroutine s(", "subroutine driver(")
+
+
+def with_driver(text: str) -> str:
+    """A Fortran shape, and a routine `driver` that calls its last routine, unless it has one."""
+    if "subroutine driver" in text:
+        return text
+    modules, names = re.findall(r"^module (m\d*)$", text, re.M), re.findall(r"subroutine (s\d*)\(", text)
+    use = f"use {modules[-1]}\n" if modules else ""
+    return text + driver(f"call {names[-1]}(n, a, b)\n").replace("b)\n", f"b)\n{use}", 1)
+
+
+KERNEL = "real :: t(n)\nt = a\nb = t\n"
+
 FORTRAN: dict[str, Shape] = {
     "routines": lambda n: each(n, called("@", "real :: t(n), u\nt = a\nb = t\n")),
     "module routines": lambda n: (
         "module m\ncontains\n" + each(n, called("@", "real :: t(n)\nt = a\nb = t\n")) + "end module\n"
+    ),
+    "conditional routines": lambda n: (
+        "#define WP 8\n"
+        + each(n, called("@", "real(WP) :: t(n), u\n#ifdef C\nt = a\n#else\nt = b\n#endif\nb = t\n"))
+        + driver(each(n, "call s@(n, a, b)\n"))
+    ),
+    "generics": lambda n: (
+        "module m\n"
+        + each(n, "interface g@\nmodule procedure s@\nend interface\n")
+        + "contains\n"
+        + each(n, called("@", KERNEL).replace(", intent(in)", ""))
+        + "end module\n"
     ),
     "call chain": lambda n: called("0", "b = a\n") + each(n, called("@", "real :: t(n)\nt = a\ncall s~(n, t, b)\n")),
     "call cycle": lambda n: called("0", f"b = a\ncall s{n}(n, b, a)\n") + each(n, called("@", "call s~(n, a, b)\n")),
@@ -240,6 +281,17 @@ FORTRAN: dict[str, Shape] = {
     ),
     "wide call": lambda n: routine(f"call other({'a, ' * n}b)\nb = max({'a, ' * n}b)\n"),
     "calls": lambda n: called("0", "b = a\n") + routine(each(n, "call s0(n, a, b)\ncall other@(a)\n")),
+    "calls of one kernel": lambda n: called("0", KERNEL) + driver(each(n, "call s0(n + @, a, b)\n")),
+    "calls of many kernels": lambda n: each(n, called("@", KERNEL)) + driver(each(n, "call s@(n, a, b)\n")),
+    "parallel calls": lambda n: (
+        called("0", KERNEL) + driver(each(n, "!$omp parallel do\ndo i = 1, n\ncall s0(n, a, b)\nend do\n"))
+    ),
+    "calls in a kernel": lambda n: called("0", KERNEL) + routine(each(n, "call s0(n + @, a, b)\n")),
+    "unused dummies": lambda n: (
+        each(n, "subroutine s@(n, a, b)\ninteger :: n\nreal :: a(n), b(n), u\nb = 0\n" + END)
+        + driver(each(n, "call s@(n, a, b)\n"))
+    ),
+    "unused locals": lambda n: routine(each(n, "real :: t@\n") + "b = a\n"),
     "nested loops": lambda n: routine(each(n, "do i@ = 1, n\n") + "b(i1) = a(1)\n" + "end do\n" * n),
     "deep nests": lambda n: routine(each(n, each(100, "do i@ = i~, n\n") + "b(i100) = a(i99)\n" + "end do\n" * 100)),
     "nested ifs": lambda n: routine("if (n > 0) then\n" * n + "b = a\n" + "end if\n" * n),

@@ -28,9 +28,8 @@ def main() -> int:
                 used = measured([args.haloscope, *args.command, str(path)])
             has_crashed = used.status not in (0, 1, 2) or "panicked" in used.errors or "run crashed" in used.output
             has_failed = has_crashed or used.seconds > MAX_SECONDS or used.megabytes > MAX_MEGABYTES
-            is_stopped = "for one file" in used.output + used.errors
             failures += has_failed
-            print(f"{language}: {name}: {used}{', stopped' * is_stopped}{', FAILED' * has_failed}", flush=True)
+            print(f"{language}: {name}: {used}{', stopped' * used.is_stopped}{', FAILED' * has_failed}", flush=True)
     return 1 if failures else 0
 
 

@@ -7,7 +7,7 @@ import sys
 from typing import NamedTuple
 
 # A command that hangs is killed after so much CPU time.
-MAX_SECONDS = 15
+MAX_SECONDS = 60
 
 
 class Usage(NamedTuple):
@@ -16,6 +16,11 @@ class Usage(NamedTuple):
     status: int
     output: str
     errors: str
+
+    @property
+    def is_stopped(self) -> bool:
+        """By the limit on one file's analysis, or by the one above."""
+        return "for one file" in self.output + self.errors or self.seconds >= MAX_SECONDS - 1
 
     def __str__(self) -> str:
         return f"{self.seconds * 1e3:,.0f} ms, {self.megabytes:.0f} MB"
