@@ -30,6 +30,7 @@ fn every_command_names_the_limit_of_a_file() {
     let report = project.json("check", 0);
     assert_eq!(messages(&report), [format!("large.py: this file is not analyzed: {cause}")]);
     assert_eq!(report["summary"]["complete"], 1);
+    assert_eq!(messages(&project.json("check --fix", 0)), messages(&report));
     let inspected = project.run("inspect");
     assert!(inspected.stdout.contains("copy") && inspected.stderr.contains(&format!("large.py: {cause}")));
     let run = project.run("run large.py");

@@ -36,8 +36,8 @@ impl Fixes {
             let name = subject.as_deref().unwrap_or_default();
             output::warning(&format!("{}: the {code} `{name}` is not fixed: {reason}", place.path));
         }
-        for (path, exceeded) in &fixed.unfinished {
-            output::warning(&format!("{}: not all fixes were worked out: {exceeded}", path.display()));
+        for (path, limit) in &fixed.unfinished {
+            output::warning(&format!("{}: not all fixes were worked out: {limit}", path.display()));
         }
         let versions = match args.stdin_filename.as_deref().zip(piped) {
             None => files::versions(&fixed.change)?,

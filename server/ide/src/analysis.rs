@@ -49,10 +49,10 @@ impl Analysis {
         path: &Path,
     ) -> Analysis {
         // An editor's text and standard input have not been measured yet.
-        let oversize = check_size(path, file.text.len() as u64).err();
+        let oversize = check_size(path, file.text.len() as u64).err().map(|error| error.to_string());
         Analysis {
             allowance: Allowance::of(file.id),
-            refusal: oversize.map_or_else(OnceLock::new, |error| error.to_string().into()),
+            refusal: oversize.or_else(|| snapshot.refusals.of(&file)).map_or_else(OnceLock::new, OnceLock::from),
             file,
             sources: snapshot.sources.clone(),
             path: path.to_owned(),

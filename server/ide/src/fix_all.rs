@@ -27,8 +27,8 @@ pub struct Fixed {
     pub count: usize,
     /// The wanted findings whose fixes cannot be made, and why.
     pub refused: Vec<(Finding, String)>,
-    /// The files that used up their allowance, and may have more to fix.
-    pub unfinished: Vec<(PathBuf, Exceeded)>,
+    /// The files that may have more to fix, and the limit that they met.
+    pub unfinished: Vec<(PathBuf, String)>,
     /// The files with the change made.
     pub snapshot: Snapshot,
 }
@@ -40,7 +40,7 @@ struct Target<'a> {
     /// For all of its rounds together.
     allowance: Option<Allowance>,
     refused: Vec<(Finding, String)>,
-    exceeded: Option<Exceeded>,
+    limit_met: Option<String>,
     is_changing: bool,
 }
 
@@ -64,16 +64,22 @@ impl Snapshot {
     ) -> Fixed {
         let (mut snapshot, mut count, mut all) = (self.clone(), 0, BTreeMap::new());
         let mut targets: Vec<_> = files.iter().map(|(workspace, path)| Target::new(workspace, path)).collect();
-        for _ in 0..MAX_ROUNDS {
+        // A model's variants have namesake files, whose fixes need the same survey.
+        targets.sort_by_key(|target| target.path.file_name());
+        for rounds_made in 0.. {
             let mut round = Round::default();
             for target in targets.iter_mut().filter(|target| target.is_changing) {
                 if let Err(exceeded) = target.add_fixes(&snapshot, reach, &wanted, &mut round) {
-                    (target.exceeded, target.is_changing) = (Some(exceeded), false);
+                    target.stop(exceeded.to_string());
                     // Both may hold routines whose analysis was cut short.
                     (snapshot, round.survey) = (snapshot.with([]), LastSurvey::default());
                 }
             }
             if round.edits.is_empty() {
+                break;
+            } else if rounds_made == MAX_ROUNDS {
+                let limit = format!("it needs more than the limit of {MAX_ROUNDS} fixes of one line");
+                targets.iter_mut().filter(|target| target.is_changing).for_each(|target| target.stop(limit.clone()));
                 break;
             }
             count += round.count;
@@ -84,7 +90,8 @@ impl Snapshot {
             }
         }
         targets.sort_by_key(|target| target.path);
-        let unfinished = targets.iter().filter_map(|target| Some((target.path.clone(), target.exceeded?))).collect();
+        let unfinished =
+            targets.iter().filter_map(|target| Some((target.path.clone(), target.limit_met.clone()?))).collect();
         let refused = targets.into_iter().flat_map(|target| target.refused).collect();
         let change = Change { files: all.into_values().collect(), ..Change::default() };
         Fixed { change, count, refused, unfinished, snapshot }
@@ -93,7 +100,11 @@ impl Snapshot {
 
 impl<'a> Target<'a> {
     fn new(workspace: &'a Arc<Workspace>, path: &'a PathBuf) -> Target<'a> {
-        Target { workspace, path, allowance: None, refused: Vec::new(), exceeded: None, is_changing: true }
+        Target { workspace, path, allowance: None, refused: Vec::new(), limit_met: None, is_changing: true }
+    }
+
+    fn stop(&mut self, limit: String) {
+        (self.limit_met, self.is_changing) = (Some(limit), false);
     }
 
     fn add_fixes(
@@ -110,8 +121,9 @@ impl<'a> Target<'a> {
         let is_first_round = self.allowance.is_none();
         let allowance = self.allowance.get_or_insert_with(|| analysis.edit_allowance());
         let findings = allowance.spend_time(|| analysis.findings())?;
-        if is_first_round && analysis.refusal().is_some() {
+        if let Some(cause) = analysis.refusal().filter(|_| is_first_round) {
             // Its own finding says so.
+            snapshot.refusals.add(&analysis.file, cause);
             return Ok(());
         }
         for finding in findings.into_iter().filter(wanted) {

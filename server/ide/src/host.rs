@@ -8,6 +8,7 @@ use haloscope_ir::allowance::Allowance;
 use haloscope_python::{Catalog, ModuleCache};
 use haloscope_source::{FileStore, SourceFile, Sources, Workspace, is_yaml};
 
+use crate::limits::Refusals;
 use crate::{Analysis, fortran};
 
 /// What outlives one analysis: the text and the parse of each file.
@@ -44,6 +45,7 @@ impl Host {
             units: self.units.clone(),
             programs: Arc::default(),
             catalogs: Arc::default(),
+            refusals: Arc::default(),
         }
     }
 }
@@ -56,6 +58,7 @@ pub struct Snapshot {
     pub(crate) units: Arc<haloscope_fortran::Cache>,
     pub(crate) programs: Arc<ByWorkspace<fortran::Context>>,
     pub(crate) catalogs: Arc<ByWorkspace<Catalog>>,
+    pub(crate) refusals: Arc<Refusals>,
 }
 
 /// What the analyses of one workspace's files share.

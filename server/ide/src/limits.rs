@@ -1,6 +1,10 @@
 //! A file that is beyond a limit as a whole. It gets one message, and no other answer.
 
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use haloscope_fortran::ScopeRef;
+use haloscope_ir::FileId;
 use haloscope_ir::allowance::Allowance;
 use haloscope_ir::rules::NOT_ANALYZED;
 use haloscope_python::dace::may_hold_programs;
@@ -9,6 +13,21 @@ use haloscope_refactor::fortran::Obstacle;
 use haloscope_source::SourceFile;
 
 use crate::{Analysis, Finding};
+
+/// The files that `--fix` has found to be beyond a limit, so that the check after it does not wait for them again.
+#[derive(Default)]
+pub(crate) struct Refusals(Mutex<HashMap<FileId, (Arc<SourceFile>, String)>>);
+
+impl Refusals {
+    pub fn add(&self, file: &Arc<SourceFile>, cause: &str) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(file.id, (file.clone(), cause.to_owned()));
+    }
+
+    pub fn of(&self, file: &Arc<SourceFile>) -> Option<String> {
+        let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        all.get(&file.id).filter(|(own, _)| Arc::ptr_eq(own, file)).map(|(_, cause)| cause.clone())
+    }
+}
 
 impl Analysis {
     /// The limit that the file has been found to exceed.
