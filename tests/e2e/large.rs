@@ -1,6 +1,6 @@
 //! Sources with so many parts that an index or a cautious shortcut takes over. The answers stay the same.
 
-use crate::project::{HEADER, Project};
+use crate::project::{Done, HEADER, Project};
 use crate::stack::{KERNEL, Program, moved, reason};
 
 /// `part` for each number below `count`, which stands for its `@`.
@@ -55,6 +55,18 @@ fn every_unused_local_of_a_long_routine_is_deleted() {
 }
 
 #[test]
+fn a_line_with_more_fixes_than_the_limit_gets_a_warning_and_a_second_run_finishes_it() {
+    let routine = |inner: &str| format!("subroutine s(a)\n real, intent(out) :: a\n{inner} a = 1\nend\n");
+    let project = Project::new("");
+    project.write("s.F90", routine(&format!(" {}\n", each(205, "real :: t@; ").trim_end_matches("; "))));
+    let first = project.run("check --fix").stderr;
+    assert!(first.contains("Fixed 200 findings") && first.contains("the limit of 200 fixes of one line"), "{first}");
+    let second = project.run("check --fix").stderr;
+    assert!(second.contains("Fixed 5 findings") && !second.contains("limit"), "{second}");
+    assert_eq!(project.read("s.F90"), routine(""));
+}
+
+#[test]
 fn a_size_over_many_lines_compiles() {
     let calls = each(150, " call k(np, 1 + mod(@, nl), f(:, :, 1))\n");
     let program = Program::with(KERNEL, &format!("do t = 1, 2\n{calls}end do"));
@@ -101,4 +113,32 @@ fn many_intervals_run_in_their_order() {
     let intervals = each(80, "        with interval(@ + 1, @ + 2):\n            out = out[0, 0, -1] * 0.5 + a + @\n");
     let sweep = "    with computation(BACKWARD), interval(0, -1):\n        out = out + out[0, 0, 1]\n";
     assert_runs_alike(&format!("    with computation(FORWARD):\n{intervals}{sweep}"), "--domain 3,2,83");
+}
+
+fn selection(cases: &str) -> String {
+    format!(
+        "subroutine s(n, x, b)\n integer :: n\n real :: x, b(300)\n select case (n)\n{cases} end select\n b(1) = x\nend\n"
+    )
+}
+
+#[test]
+fn clang_builds_hundreds_of_cases() {
+    let project = Project::new("");
+    project.write("s.F90", selection(&each(300, " case (@)\n b(@ + 1) = @\n")));
+    let mut command = project.launch("cpu", "s.F90 --arg n=298 --out out");
+    Done::of(command.env("CC", "clang")).json(0);
+    assert_eq!(project.load::<f32>("out/b.npy").1[298], 298.0);
+}
+
+#[test]
+fn a_variable_is_an_output_only_if_every_one_of_many_cases_writes_it() {
+    let access = |last: &str| {
+        let project = Project::new("");
+        let cases = each(40, " case (@)\n b(@ + 1) = 0\n x = @\n") + " case default\n" + last;
+        project.write("s.F90", selection(&cases));
+        project.run("check --fix --select missing-intent");
+        project.read("s.F90").lines().find(|line| line.ends_with(":: x")).unwrap().trim().to_owned()
+    };
+    assert_eq!(access(" x = 0\n"), "intent(out) :: x");
+    assert_eq!(access(" b(2) = 0\n"), "intent(inout) :: x");
 }

@@ -32,18 +32,17 @@ impl Liveness {
             Stmt::Leave(label) => live = self.0.get(label).cloned().unwrap_or_default(),
             Stmt::Set { .. } | Stmt::Put { .. } | Stmt::Require { .. } => {}
         }
-        for expr in statement.expressions() {
-            expr.walk(&mut |part| {
-                if let ExprKind::Scalar(var) = part.kind {
-                    live.grow_and_insert(var.0);
-                }
-            });
-        }
-        live
+        with_own_reads(statement, live)
     }
 
-    /// Shows `keep` each statement, after those in it, with what is live behind it. Drops those that it turns down.
-    pub fn retain(&mut self, body: &mut Vec<Stmt>, mut live: Live, keep: &mut impl FnMut(&mut Stmt, &Live) -> bool) {
+    /// Shows `keep` each statement, after those in it, with what is live behind it. Drops those that it turns down, and
+    /// gives what is live before the rest. `keep` may change only loops.
+    pub fn retain(
+        &mut self,
+        body: &mut Vec<Stmt>,
+        mut live: Live,
+        keep: &mut impl FnMut(&mut Stmt, &Live) -> bool,
+    ) -> Live {
         for mut statement in std::mem::take(body).into_iter().rev() {
             let mut at_end = if statement.blocks().is_empty() { Live::new() } else { live.clone() };
             match &statement {
@@ -51,12 +50,30 @@ impl Liveness {
                 Stmt::Block { label, .. } => _ = self.0.insert(*label, live.clone()),
                 _ => {}
             }
-            statement.blocks_mut().into_iter().for_each(|block| self.retain(block, at_end.clone(), keep));
+            let mut inside = Live::new();
+            for block in statement.blocks_mut() {
+                inside.union_with(&self.retain(block, at_end.clone(), keep));
+            }
             if keep(&mut statement, &live) {
-                live = self.before(&statement, live);
+                live = match statement {
+                    Stmt::If { .. } | Stmt::Block { .. } => with_own_reads(&statement, inside),
+                    _ => self.before(&statement, live),
+                };
                 body.push(statement);
             }
         }
         body.reverse();
+        live
     }
+}
+
+fn with_own_reads(statement: &Stmt, mut live: Live) -> Live {
+    for expr in statement.expressions() {
+        expr.walk(&mut |part| {
+            if let ExprKind::Scalar(var) = part.kind {
+                live.grow_and_insert(var.0);
+            }
+        });
+    }
+    live
 }

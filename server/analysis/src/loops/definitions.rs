@@ -33,7 +33,8 @@ struct Pending {
 }
 
 pub(crate) struct Definitions {
-    regions: Vec<Rc<Region>>,
+    /// One that was joined with another leaves a hole, so that the others keep their positions.
+    regions: Vec<Option<Rc<Region>>>,
     /// For each variable, those of its regions.
     positions: Vec<Vec<usize>>,
     pending: Vec<Pending>,
@@ -127,11 +128,11 @@ impl Definitions {
 
     fn push(&mut self, region: Rc<Region>) {
         self.positions[region.var.0].push(self.regions.len());
-        self.regions.push(region);
+        self.regions.push(Some(region));
     }
 
     fn take_since(&mut self, mark: Mark) -> Vec<Rc<Region>> {
-        let taken = self.regions.split_off(mark.regions);
+        let taken: Vec<_> = self.regions.drain(mark.regions..).flatten().collect();
         taken.iter().for_each(|region| _ = self.positions[region.var.0].pop());
         taken
     }
@@ -160,7 +161,7 @@ impl Definitions {
         let mut positions = vars.map(|var| last_few(&self.positions[var.0])).concat();
         positions.sort_unstable();
         positions.dedup();
-        last_few(&positions).iter().map(|&position| self.regions[position].clone()).collect()
+        last_few(&positions).iter().filter_map(|&position| self.regions[position].clone()).collect()
     }
 
     pub fn fills(&self, var: VarId, bounds: &[[Option<Linear>; 2]], known: &[Linear]) -> bool {
@@ -170,19 +171,23 @@ impl Definitions {
 
     /// What both arms of a branch write is written whichever is taken.
     pub fn join(&mut self, start: Mark, middle: Mark, guards: [&[Linear]; 2]) {
-        let mut second = self.take_since(middle);
-        for region in &mut self.regions[start.regions..] {
+        let (first, second) = self.regions[start.regions..].split_at_mut(middle.regions - start.regions);
+        for region in first.iter_mut().flatten() {
             let is_same = |other: &Rc<Region>| {
                 other.var == region.var
                     && other.points == region.points
                     && other.without(guards[1]) == region.without(guards[0])
             };
-            if let Some(position) = second.iter().take(MAX_JOINED).position(is_same) {
-                second.remove(position);
-                *region = Rc::new(region.without(guards[0]));
+            let others = second.iter().enumerate().filter_map(|(at, other)| Some((at, other.as_ref()?)));
+            let twin = others.take(MAX_JOINED).find(|(_, other)| is_same(other));
+            if let Some((at, _)) = twin {
+                let own = &mut self.positions[region.var.0];
+                own.remove(own.partition_point(|&position| position < middle.regions + at));
+                (*region, second[at]) = (Rc::new(region.without(guards[0])), None);
             }
         }
-        second.into_iter().for_each(|region| self.push(region));
+        let kept = second.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+        self.regions.truncate(middle.regions + kept);
     }
 
     pub fn end_loop(&mut self, start: Mark, counter: Option<&Counter>, has_exit: bool, values: &Values<'_>) {

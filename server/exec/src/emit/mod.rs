@@ -10,9 +10,12 @@ use haloscope_ir::{DType, VarId};
 
 pub(crate) use device::kernel_name;
 
-use crate::plan::{Loop, Mode, Plan, Stmt};
+use crate::plan::{Expr, Loop, Mode, Plan, Stmt};
 use crate::schedule::Schedule;
 use crate::state;
+
+/// Deeper code is indented no further, or its blanks would grow with the square of its depth.
+const MAX_INDENTS: usize = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Dialect {
@@ -79,7 +82,7 @@ fn own_scalars(body: &[Stmt], found: &mut BTreeSet<VarId>) {
 
 impl Emitter<'_> {
     fn line(&mut self, line: &str) {
-        let indent = if line.starts_with('#') || line.is_empty() { 0 } else { 4 * self.depth };
+        let indent = if line.starts_with('#') || line.is_empty() { 0 } else { 4 * self.depth.min(MAX_INDENTS) };
         self.text += &format!("{:indent$}{line}\n", "");
     }
 
@@ -89,6 +92,16 @@ impl Emitter<'_> {
         body(self);
         self.depth -= 1;
         self.line("}");
+    }
+
+    /// A chain stays flat, as clang refuses more than 256 nested braces.
+    fn branches(&mut self, keywords: &str, condition: &Expr, then: &[Stmt], otherwise: &[Stmt]) {
+        self.braced(&format!("{keywords} ({})", self.value(condition)), |this| this.statements(then));
+        match otherwise {
+            [] => {}
+            [Stmt::If { condition, then, otherwise }] => self.branches("else if", condition, then, otherwise),
+            _ => self.braced("else", |this| this.statements(otherwise)),
+        }
     }
 
     fn dtype(&self, var: VarId) -> DType {
@@ -130,12 +143,7 @@ impl Emitter<'_> {
             Stmt::Put { array, index, value } => {
                 self.line(&format!("a{}[{}] = {};", array.0, self.index(index), self.value(value)));
             }
-            Stmt::If { condition, then, otherwise } => {
-                self.braced(&format!("if ({})", self.value(condition)), |this| this.statements(then));
-                if !otherwise.is_empty() {
-                    self.braced("else", |this| this.statements(otherwise));
-                }
-            }
+            Stmt::If { condition, then, otherwise } => self.branches("if", condition, then, otherwise),
             Stmt::While { condition, body } => {
                 // After a failed check the values mean nothing, and the loop might never end on them.
                 let is_sound = if self.plan.checks.is_empty() { "" } else { "!hs_has_failed(state) && " };

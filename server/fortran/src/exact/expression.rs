@@ -131,7 +131,13 @@ impl<'p> Lowering<'p> {
             return self.only(&left).and_then(|left| self.short_circuit(op, left, right));
         }
         let right = self.value(right)?;
-        self.elementwise(vec![left, right], move |lowering, own| lowering.operation(op, own[0].clone(), own[1].clone()))
+        self.elementwise_operation(op, left, right)
+    }
+
+    fn elementwise_operation(&mut self, op: BinaryOp, left: Value<'p>, right: Value<'p>) -> Done<Value<'p>> {
+        self.elementwise(vec![left, right], move |lowering, mut own| {
+            lowering.operation(op, own.remove(0), own.remove(0))
+        })
     }
 
     /// The standard does not promise it, but much code counts on `i > 1 .and. f(a(i - 1))` to stop early.
@@ -144,9 +150,7 @@ impl<'p> Lowering<'p> {
         };
         if statements.is_empty() || value.rank() > 0 {
             let right = if statements.is_empty() { value } else { self.value(right)? };
-            let values = vec![Value::Scalar(left), right];
-            return self
-                .elementwise(values, move |lowering, own| lowering.operation(op, own[0].clone(), own[1].clone()));
+            return self.elementwise_operation(op, Value::Scalar(left), right);
         }
         let result = self.holding("", left);
         self.when(matters, |lowering| lowering.condition(right).map(|right| lowering.set(result, right)))?;

@@ -122,7 +122,9 @@ impl<'p> Lowering<'p> {
             values.iter().map(|value| lowering.element(value, at)).collect::<Done<Vec<_>>>()
         };
         if shape.is_empty() {
-            let operands = elements(self, &values, &[])?;
+            // A copy at each operator would cost a long sum its square.
+            let operand = |value| if let Value::Scalar(own) = value { Ok(own) } else { self.element(&value, &[]) };
+            let operands = values.into_iter().map(operand).collect::<Done<_>>()?;
             return apply(self, operands).map(Value::Scalar);
         }
         // One application to stand-ins tells the type, and any reason to refuse.

@@ -129,21 +129,20 @@ pub(crate) fn satisfy(conditions: &[&(String, bool)], base: &Defines) -> Option<
             values.push(Some(value));
         }
     }
+    let values: Vec<_> = values.into_iter().map(|value| value.map(|value| value.to_string())).collect();
     let mut queue = std::collections::VecDeque::from([(base.clone(), 0)]);
-    for _ in 0..MAX_TRIALS {
+    for done in 1..=MAX_TRIALS {
         let (defines, next) = queue.pop_front()?;
         if all_hold(conditions, &defines) {
             return Some(defines);
         }
-        for (index, &name) in names.iter().enumerate().skip(next) {
-            for value in values.iter().map(|value| value.map(|value| value.to_string())) {
-                if defines.get(name) != value.as_ref() && queue.len() < MAX_TRIALS {
-                    let mut changed = defines.clone();
-                    changed.remove(name);
-                    changed.extend(value.map(|value| (name.to_owned(), value)));
-                    queue.push_back((changed, index + 1));
-                }
-            }
+        let settings = (next..names.len()).flat_map(|index| values.iter().map(move |value| (index, value)));
+        let changes = settings.filter(|&(index, value)| defines.get(names[index]) != value.as_ref());
+        for (index, value) in changes.take(MAX_TRIALS - done - queue.len()) {
+            let mut changed = defines.clone();
+            changed.remove(names[index]);
+            changed.extend(value.clone().map(|value| (names[index].to_owned(), value)));
+            queue.push_back((changed, index + 1));
         }
     }
     None

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use haloscope_ir::{self as ir, Expr, ExprKind, Jump, Stmt, StmtKind};
+use rustc_hash::FxHashSet;
 
 use super::Walk;
 use crate::loops::linear::Linear;
@@ -185,6 +186,7 @@ impl<'k> Walk<'k, '_> {
         self.trace.loops[index].touches = first_touch..self.trace.touches.len();
         let own = &self.trace.loops[index];
         self.definitions.end_loop(start, own.counter.as_ref(), own.has_exit, &self.trace.values);
+        self.keep_first_changes(log);
         let mut changed: Vec<_> =
             self.log[log..].iter().map(|(var, _, memory)| (*var, self.trace.values.memory[var.0] != *memory)).collect();
         changed.extend(source.counter.as_ref().map(|counter| (counter.var, false)));
@@ -196,6 +198,13 @@ impl<'k> Walk<'k, '_> {
             self.guard_opaquely();
         }
         Flow { skips, ..Flow::default() }
+    }
+
+    /// Undoing needs only a variable's first change since `start`, and each loop around goes through them all again.
+    fn keep_first_changes(&mut self, start: usize) {
+        let (mut changes, mut seen) = (self.log.split_off(start), FxHashSet::default());
+        changes.retain(|(var, ..)| seen.insert(*var));
+        self.log.extend(changes);
     }
 }
 
