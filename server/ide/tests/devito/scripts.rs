@@ -114,6 +114,24 @@ op(time_M=pick(sys.argv))",
 }
 
 #[test]
+fn a_value_that_all_paths_agree_on_survives_thousands_of_unknown_branches() {
+    let branches: String = (0..4000).map(|n| format!("if sys.argv[{n}]:\n    flag{n} = {n}\n")).collect();
+    check(&format!(
+        "import sys
+op = Operator(Eq(kept.forward, kept))
+same, other = 50, 50
+if sys.argv[1:]:
+    same = 5
+    if sys.argv[2:]:
+        other = 5
+    same = 50
+{branches}op(time_M=other)
+op(time_M=same)
+#  ^^^^^^^^^^^ out-of-bounds"
+    ));
+}
+
+#[test]
 fn a_failure_that_the_script_handles_is_a_hint_and_a_comment_silences_one() {
     let script = "op = Operator(Eq(u.forward, u))
 try:

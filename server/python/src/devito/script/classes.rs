@@ -110,8 +110,7 @@ impl Interpreter<'_> {
 
     /// Sources and receivers are subclasses that fill in some keywords, and are otherwise plain sparse functions.
     fn sparse_instance(&mut self, class: &Rc<Class>, base: &Object, arguments: &Arguments) -> Option<Object> {
-        let mut names = class.lineage().flat_map(|own| self.heap.get(own.names).names.keys());
-        if names.any(|name| {
+        if class.lineage().flat_map(|own| self.heap.get(own.names).names.keys()).any(|name| {
             !PLAIN_HOOKS.contains(&name.as_str())
                 && (name.starts_with("__") || ["inject", "interpolate"].contains(&name.as_str()))
         }) {

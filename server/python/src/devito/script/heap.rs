@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use haloscope_ir::Name;
 use haloscope_ir::operator::{Doubt, Kind, Term};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Object;
 use super::object::MAX_ITEMS;
+use super::variables::Variables;
 use crate::eval::Value;
 
 /// Visiting so many costs about as much as a step.
@@ -21,7 +21,7 @@ pub(crate) struct CellId(usize);
 /// A scope or an instance uses `names`, a list `items`, and a dictionary `keys` with `items`.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Cell {
-    pub names: FxHashMap<Name, Object>,
+    pub names: Variables,
     pub keys: Vec<Object>,
     pub items: Vec<Object>,
     /// What else it may hold, at any place.
@@ -100,7 +100,7 @@ impl Heap {
 
     pub fn change(&mut self, id: CellId) -> &mut Cell {
         let cell = &self.cells[id.0];
-        self.charge(cell.keys.len() + if Rc::strong_count(cell) > 1 { cell.names.len() + cell.items.len() } else { 0 });
+        self.charge(cell.keys.len() + if Rc::strong_count(cell) > 1 { cell.items.len() } else { 0 });
         Rc::make_mut(&mut self.cells[id.0])
     }
 
@@ -128,18 +128,18 @@ impl Heap {
     }
 
     fn merged(&self, ours: &Cell, theirs: &Cell) -> Cell {
-        self.charge(ours.names.len() + ours.items.len() + ours.keys.len().pow(2));
+        self.charge(ours.items.len() + ours.keys.len().pow(2));
         let mut both = Cell { names: theirs.names.clone(), unseen: ours.unseen.max(theirs.unseen), ..Cell::default() };
+        let changed: FxHashSet<_> = ours.names.changes_apart(&theirs.names).inspect(|_| self.charge(1)).collect();
         // Where one path has no such name, using it would raise an error.
-        for (name, own) in &ours.names {
-            let value = match theirs.names.get(name).cloned().or(theirs.unseen.map(Object::Unknown)) {
-                Some(other) => self.either(own, &other),
-                None => own.clone(),
-            };
-            both.names.insert(name.clone(), value);
-        }
-        for name in theirs.names.keys().filter(|name| ours.unseen.is_some() && !ours.names.contains_key(*name)) {
-            both.names.remove(name);
+        for name in changed {
+            let other = theirs.names.get(name).cloned().or(theirs.unseen.map(Object::Unknown));
+            match (ours.names.get(name), other) {
+                (Some(own), Some(other)) => both.names.insert(name.clone(), self.either(own, &other)),
+                (Some(own), None) => both.names.insert(name.clone(), own.clone()),
+                (None, _) if ours.unseen.is_some() => both.names.remove(name),
+                (None, _) => {}
+            }
         }
         if ours.keys.is_empty() && theirs.keys.is_empty() {
             let shared = ours.items.iter().zip(&theirs.items).take_while(|(one, other)| one == other).count();

@@ -13,6 +13,7 @@ mod names;
 mod object;
 mod statement;
 mod text;
+mod variables;
 
 use std::ops::Range;
 use std::rc::Rc;

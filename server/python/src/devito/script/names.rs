@@ -36,7 +36,7 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn scope_of(&self, name: &Name) -> Option<CellId> {
-        self.frame.scopes.iter().rev().copied().find(|&scope| self.heap.get(scope).names.contains_key(name))
+        self.frame.scopes.iter().rev().copied().find(|&scope| self.heap.get(scope).names.get(name).is_some())
     }
 
     pub(super) fn bind(&mut self, name: &Name, value: Object) {
@@ -129,7 +129,10 @@ impl Interpreter<'_> {
 
     fn import_all(&mut self, module: Object) {
         let (scope, settings) = (self.heap.change(self.frame.scopes[0]), self.settings.clone());
-        scope.names.retain(|name, _| library::exported(&module, name).is_none());
+        let earlier = scope.names.clone();
+        for name in earlier.keys().filter(|name| library::exported(&module, name).is_some()) {
+            scope.names.remove(name);
+        }
         if matches!(module, Object::Devito(_)) {
             scope.names.insert("configuration".into(), settings);
         }

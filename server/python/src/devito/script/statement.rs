@@ -48,7 +48,7 @@ impl Interpreter<'_> {
         for text in lines.map(|line| module.text(line)) {
             let words = |text: &'_ str| Vec::from_iter(text.split(|c| !is_word_part(c)).map(Into::into));
             for name in words(text) {
-                let known = self.scope_of(&name).map(|scope| self.heap.get(scope).names[&name].clone());
+                let known = self.scope_of(&name).and_then(|scope| self.heap.get(scope).names.get(&name).cloned());
                 known.into_iter().for_each(|object| self.heap.escape(&object));
             }
             let targets = text.split_once('=').map(|(left, _)| left).filter(|left| !left.contains(['(', '[', '.']));
