@@ -9,6 +9,8 @@ use crate::loops::linear::{Atom, Linear, can_hold};
 
 /// An array with more distinct pairs of accesses than this counts as shared.
 const MAX_PAIRS: usize = 20_000;
+/// An access is looked for among so many of the latest. One that repeats an older one only adds pairs.
+const MAX_LOOKBACK: usize = 200;
 /// Past this many, a bound with a `min` or a `max` in it is no longer split.
 const MAX_CONDITIONS: usize = 64;
 
@@ -55,7 +57,7 @@ impl<'a> Iterations<'a> {
                 let is_it = |own: &&mut Touch<'_>| {
                     own.loops[own.loops.len() - 1].counter == innermost.counter && own.access == access
                 };
-                match touches.iter_mut().find(is_it) {
+                match touches.iter_mut().rev().take(MAX_LOOKBACK).find(is_it) {
                     Some(known) => known.is_write |= is_write,
                     None => {
                         let subscripts = access.values().map(|value| value.given(self.values)).collect();
@@ -75,9 +77,11 @@ impl<'a> Iterations<'a> {
     /// The arrays of which one iteration may write an element that another one touches.
     pub fn shared_arrays(&self) -> impl Iterator<Item = VarId> {
         let is_shared = |touches: &[Touch<'_>]| {
-            let later = |(at, touch)| touches[at..].iter().map(move |other| [touch, other]);
-            let pairs =
-                touches.iter().enumerate().flat_map(later).filter(|[one, other]| one.is_write || other.is_write);
+            let (writes, reads): (Vec<_>, Vec<_>) = touches.iter().partition(|touch| touch.is_write);
+            let pairs = writes
+                .iter()
+                .enumerate()
+                .flat_map(|(at, &write)| writes[at..].iter().chain(&reads).map(move |&other| [write, other]));
             pairs.enumerate().any(|(count, pair)| count > MAX_PAIRS || self.may_meet(pair))
         };
         self.touches.iter().filter(move |(_, touches)| is_shared(touches)).map(|(&array, _)| array)
