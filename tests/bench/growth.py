@@ -5,6 +5,7 @@ import re
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from hostile_sources import LANGUAGES, Shape, filled, with_driver
 from usage import Usage, measured
@@ -21,31 +22,64 @@ APPLIES_TO = {
     "run": ("gtscript", "dace", "devito", "fortran"),
     "stack": ("fortran",),
 }
-MAX_RATIO, MIN_BYTES = 15.0, 10_000
+# A limit can make a large source quick, so every size is held against a tenth of it.
+SIZES = [1_500, 5_000, 15_000, 50_000, 150_000, 500_000]
+MAX_RATIO, RETRIES = 15.0, 3
+# Here the size is multiplied by a count that grows with it, until that count meets its limit in docs/limits.md.
+MULTIPLIED_BY = {
+    "fix (gtscript|dace): parameters|fix fortran: (one line|wide declaration)": "the fixes of one line",
+    "(fix|stack) fortran: conditions": "the configurations",
+    ".* dace: views": "the parts of a subscript",
+    ".* dace: elifs": "the depth of the chain",
+}
+MAX_MULTIPLIED_RATIO = 100.0
+
+
+class Step(NamedTuple):
+    size: int
+    small: Usage
+    large: Usage
+
+    @property
+    def ratios(self) -> tuple[float, float]:
+        return self.large.seconds / self.small.seconds, self.large.megabytes / self.small.megabytes
+
+    def __str__(self) -> str:
+        time, memory = self.ratios
+        return f"{self.small}; at {self.size // 1000} kB {self.large}; {time:.1f}, {memory:.1f}"
 
 
 class Trial:
-    def __init__(self, command: list[str], shape: Shape, file_name: str) -> None:
-        self.command, self.shape, self.file_name = command, shape, file_name
+    def __init__(self, command: list[str], shape: Shape, file_name: str, max_ratio: float) -> None:
+        self.command, self.shape, self.file_name, self.max_ratio = command, shape, file_name, max_ratio
 
-    def at(self, size: int, rounds: int) -> Usage:
-        """The quickest round, as other work on the machine only ever adds time."""
+    def at(self, size: int) -> Usage:
         text = filled(self.shape, size)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, self.file_name)
             path.write_text(with_driver(text) if "stack" in self.command else text)
-            return min(measured([*self.command, str(path)]) for _ in range(rounds))
+            return measured([*self.command, str(path)])
 
-    def largest_below_the_limits(self, size: int) -> tuple[int, Usage]:
-        while (used := self.at(size, 1)).is_stopped and size // 3 >= MIN_BYTES:
-            size //= 3
-        return size, used
+    def confirmed(self, step: Step) -> Step:
+        """The machine's speed wanders, so a step that looks steep is taken again."""
+        for _ in range(RETRIES):
+            if max(step.ratios) > self.max_ratio:
+                step = Step(step.size, self.at(step.size // 10), self.at(step.size))
+        return step
+
+    def steepest(self) -> Step:
+        used: dict[int, Usage] = {}
+        for size in SIZES:
+            used[size] = self.at(size)
+            if used[size].is_stopped and size // 10 in used:
+                break
+        steps = (self.confirmed(Step(size, used[size // 10], used[size])) for size in used if size // 10 in used)
+        return max(steps, key=lambda step: max(step.ratios))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--haloscope", default="target/release/haloscope")
-    parser.add_argument("--bytes", type=int, default=500_000, help="the size of the larger source")
     parser.add_argument("--only", default="", help="a pattern for `command language: shape`")
     args = parser.parse_args()
     failures = 0
@@ -55,19 +89,13 @@ def main() -> int:
                 title = f"{command} {language}: {name}"
                 if language not in APPLIES_TO.get(command, LANGUAGES) or not re.search(args.only, title):
                     continue
-                trial = Trial([args.haloscope, *words], shape, file_name)
-                size, large = trial.largest_below_the_limits(args.bytes)
-                small = trial.at(size // 10, 2)
-                if large.seconds > MAX_RATIO * small.seconds:
-                    large = min(large, trial.at(size, 2))
-                ratios = large.seconds / small.seconds, large.megabytes / small.megabytes
-                has_failed = max(ratios) > MAX_RATIO
+                counts = [count for pattern, count in MULTIPLIED_BY.items() if re.fullmatch(pattern, title)]
+                max_ratio = MAX_MULTIPLIED_RATIO if counts else MAX_RATIO
+                step = Trial([args.haloscope, *words], shape, file_name, max_ratio).steepest()
+                has_failed = max(step.ratios) > max_ratio
                 failures += has_failed
-                verdict = ", stopped" * large.is_stopped + ", FAILED" * has_failed
-                print(
-                    f"{title}: {small}; at {size // 1000} kB {large}; {ratios[0]:.1f}, {ratios[1]:.1f}{verdict}",
-                    flush=True,
-                )
+                remarks = [f"times {count}" for count in counts] + ["stopped"] * step.large.is_stopped
+                print(f"{title}: {step}", *remarks, *["FAILED"] * has_failed, sep=", ", flush=True)
     return 1 if failures else 0
 
 
