@@ -54,7 +54,8 @@ class Trial:
         self.command, self.shape, self.file_name, self.max_ratio = command, shape, file_name, max_ratio
 
     def at(self, size: int) -> Usage:
-        text = filled(self.shape, size)
+        # Only the part that grows counts, as some shapes start with kilobytes of nesting.
+        text = filled(self.shape, len(self.shape(1)) + size)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, self.file_name)
             path.write_text(with_driver(text) if "stack" in self.command else text)
