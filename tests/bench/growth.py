@@ -27,7 +27,7 @@ SIZES = [1_500, 5_000, 15_000, 50_000, 150_000, 500_000]
 MAX_RATIO, RETRIES = 15.0, 3
 # Here the size is multiplied by a count that grows with it, until that count meets its limit in docs/limits.md.
 MULTIPLIED_BY = {
-    "fix (gtscript|dace): parameters|fix fortran: (one line|wide declaration)": "the fixes of one line",
+    "fix (gtscript|dace): parameters|fix fortran: (one line|wide declaration)": "the rounds of fixes",
     "(fix|stack) fortran: conditions": "the configurations",
     ".* dace: views": "the parts of a subscript",
     ".* dace: elifs": "the depth of the chain",

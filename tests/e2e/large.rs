@@ -60,7 +60,7 @@ fn a_line_with_more_fixes_than_the_limit_gets_a_warning_and_a_second_run_finishe
     let project = Project::new("");
     project.write("s.F90", routine(&format!(" {}\n", each(205, "real :: t@; ").trim_end_matches("; "))));
     let first = project.run("check --fix").stderr;
-    assert!(first.contains("Fixed 200 findings") && first.contains("the limit of 200 fixes of one line"), "{first}");
+    assert!(first.contains("Fixed 200 findings") && first.contains("the limit of 200 rounds of fixes"), "{first}");
     let second = project.run("check --fix").stderr;
     assert!(second.contains("Fixed 5 findings") && !second.contains("limit"), "{second}");
     assert_eq!(project.read("s.F90"), routine(""));

@@ -12,7 +12,7 @@ use haloscope_source::Workspace;
 
 use crate::{Analysis, Finding, Fix, Place, Snapshot};
 
-/// Each round takes at least one fix of every line, and no line holds nearly this many names.
+/// A fix waits a round for another of its line, or for one that exposes it.
 const MAX_ROUNDS: usize = 200;
 
 /// The files that a fix may change.
@@ -78,7 +78,7 @@ impl Snapshot {
             if round.edits.is_empty() {
                 break;
             } else if rounds_made == MAX_ROUNDS {
-                let limit = format!("it needs more than the limit of {MAX_ROUNDS} fixes of one line");
+                let limit = format!("it needs more than the limit of {MAX_ROUNDS} rounds of fixes");
                 targets.iter_mut().filter(|target| target.is_changing).for_each(|target| target.stop(limit.clone()));
                 break;
             }
