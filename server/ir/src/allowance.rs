@@ -82,13 +82,13 @@ impl Allowance {
             nanoseconds: start.nanoseconds + MAX_SECONDS * 1_000_000_000 - self.nanoseconds.load(Relaxed),
             bytes: start.bytes + MAX_MEGABYTES * 1_000_000 - self.bytes.load(Relaxed),
         };
-        end.refuse(start).map_or(Ok(()), Err)?;
         let outer = LIMIT.get();
         let own_outer = outer.filter(|outer| outer.file == self.file);
         if let Some(outer) = own_outer {
             end.nanoseconds = end.nanoseconds.min(outer.end.nanoseconds);
             end.bytes = end.bytes.min(outer.end.bytes);
         }
+        end.refuse(start).map_or(Ok(()), Err)?;
         LIMIT.set(Some(Limit { file: self.file, end }));
         let outcome = catch_unwind(AssertUnwindSafe(work));
         let (all, excused) = (Meters::read().since(start), LIMIT.get().map_or(end, |own| own.end).since(end));
@@ -248,6 +248,13 @@ mod tests {
         };
         assert_eq!(own.spend(work), Ok(()));
         assert_eq!(own.spend(|| hold(100)), Err(Exceeded::Memory));
+    }
+
+    #[test]
+    fn no_step_starts_once_the_work_around_it_has_used_up_the_same_file() {
+        let step = |file| Allowance::of(FileId(file)).check();
+        let work = || (count(600_000_000), step(0), step(1));
+        assert_eq!(Allowance::of(FileId(0)).spend(work), Ok(((), Err(Exceeded::Memory), Ok(()))));
     }
 
     #[test]
