@@ -45,9 +45,12 @@ fn each_of_many_routines_is_fixed_with_its_own_calls() {
     assert!(project.read("late.F90").contains("&st(x)\n"));
 }
 
+fn routine(inner: &str) -> String {
+    format!("subroutine s(a)\n real, intent(out) :: a\n{inner} a = 1\nend\n")
+}
+
 #[test]
 fn every_unused_local_of_a_long_routine_is_deleted() {
-    let routine = |inner: &str| format!("subroutine s(a)\n real, intent(out) :: a\n{inner} a = 1\nend\n");
     let project = Project::new("");
     project.write("s.F90", routine(&(each(1100, " real :: t@\n") + &each(1100, " t@ = 0\n"))));
     assert_eq!(project.run("check --fix").status, 0);
@@ -56,7 +59,6 @@ fn every_unused_local_of_a_long_routine_is_deleted() {
 
 #[test]
 fn a_line_with_more_fixes_than_the_limit_gets_a_warning_and_a_second_run_finishes_it() {
-    let routine = |inner: &str| format!("subroutine s(a)\n real, intent(out) :: a\n{inner} a = 1\nend\n");
     let project = Project::new("");
     project.write("s.F90", routine(&format!(" {}\n", each(205, "real :: t@; ").trim_end_matches("; "))));
     let first = project.run("check --fix").stderr;

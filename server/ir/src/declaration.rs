@@ -55,8 +55,3 @@ pub struct Declaration {
     /// A routine that this one contains sees it, or this one sees it in its host.
     pub is_captured: bool,
 }
-
-/// Whether the key or the path `inner` is `outer`, or a component of it.
-pub fn key_holds(outer: &str, inner: &str) -> bool {
-    inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('%'))
-}

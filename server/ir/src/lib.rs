@@ -18,7 +18,7 @@ mod span;
 
 pub use call::{Known, SourceCall};
 pub use control::{Argument, Counter, Invocation, Jump, Loop, Parallel, RoutineId, Routines, Sharing};
-pub use declaration::{Declaration, Intent, key_holds};
+pub use declaration::{Declaration, Intent};
 pub use diagnostic::{Diagnostic, Label, Rule, Severity, counted, did_you_mean, nearest_name};
 pub use dtype::{DType, Scalar};
 pub use expr::{Access, BinaryOp, Expr, ExprKind, Intrinsic, MASK, Offset, UnaryOp, Unknown};

@@ -43,6 +43,11 @@ impl Span {
         Span { call: None, ..self }
     }
 
+    /// Its file, as reached through its call. Offsets compare only where this is equal.
+    pub fn reading(self) -> (FileId, Option<CallId>) {
+        (self.file, self.call)
+    }
+
     /// Whether `other` overlaps or adjoins this span, as a cursor at the end of a name does.
     pub fn touches(self, other: Span) -> bool {
         self.file == other.file && self.start <= other.end && other.start <= self.end

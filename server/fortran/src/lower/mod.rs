@@ -41,14 +41,14 @@ pub struct Lowered {
 
 impl Lowered {
     pub fn calls_within(&self, span: Span) -> bool {
-        let place = |span: &Span| (span.file, span.call, span.start);
+        let place = |span: &Span| (span.reading(), span.start);
         let names = self.callee_names.get_or_init(|| {
             let mut names: Vec<_> = self.calls.iter().map(|site| site.name_span).collect();
             names.sort_by_key(place);
             names
         });
         let first = names.get(names.partition_point(|name| place(name) < place(&span)));
-        first.is_some_and(|name| (name.file, name.call) == (span.file, span.call) && name.end <= span.end)
+        first.is_some_and(|name| name.reading() == span.reading() && name.end <= span.end)
     }
 }
 

@@ -67,7 +67,7 @@ impl Mapped {
         };
         let start = offset(first, range.start, first.source.start);
         let last = self.pieces[self.piece_at(range.end.saturating_sub(1).max(range.start))];
-        let end = if (last.source.file, last.source.call) == (first.source.file, first.source.call) {
+        let end = if last.source.reading() == first.source.reading() {
             offset(last, range.end, last.source.end)
         } else {
             first.source.end

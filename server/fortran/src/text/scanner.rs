@@ -35,7 +35,7 @@ pub(crate) fn scan(file: &Arc<SourceFile>, form: Form, defines: &Defines, find: 
     scanner.file(file, None);
     scanner.flush();
     scanner.provenance.macros = scanner.macros.names();
-    scanner.provenance.expansions.sort_by_key(|Expansion { span, .. }| (span.file, span.call, span.start));
+    scanner.provenance.expansions.sort_by_key(|Expansion { span, .. }| (span.reading(), span.start));
     (scanner.lines, scanner.provenance)
 }
 

@@ -34,10 +34,10 @@ impl Unit {
     /// The last branch that starts at or before `offset` in the text of `beside`, and then those around it there.
     pub fn branches_up_to(&self, offset: usize, beside: Span) -> impl Iterator<Item = &Branch> {
         let branch = |id: BranchId| &self.provenance.branches[id as usize];
-        let all = self.directory().branches.get(&(beside.file, beside.call)).map_or(&[][..], Vec::as_slice);
+        let all = self.directory().branches.get(&beside.reading()).map_or(&[][..], Vec::as_slice);
         let last = all[..all.partition_point(|&id| branch(id).arm.range().start <= offset)].last();
         std::iter::successors(last.map(|&id| branch(id)), move |inner| inner.parent.map(branch))
-            .take_while(move |own| (own.arm.file, own.arm.call) == (beside.file, beside.call))
+            .take_while(move |own| own.arm.reading() == beside.reading())
     }
 
     fn directory(&self) -> &Directory {
@@ -53,7 +53,7 @@ impl Unit {
                 }
             }
             for (Branch { arm, .. }, id) in self.provenance.branches.iter().zip(0..) {
-                directory.branches.entry((arm.file, arm.call)).or_default().push(id);
+                directory.branches.entry(arm.reading()).or_default().push(id);
             }
             directory
         })

@@ -236,15 +236,16 @@ impl Unit {
 
     /// Where `span` stands in the text that `beside` is in: itself, or the line that includes it.
     pub fn beside(&self, span: Span, beside: Span) -> Option<Span> {
-        self.inclusions(span).find(|outer| (outer.file, outer.call) == (beside.file, beside.call))
+        self.inclusions(span).find(|outer| outer.reading() == beside.reading())
     }
 
     /// Whether a macro produced any of `span`.
     pub fn is_expanded(&self, span: Span, counts: impl Fn(bool) -> bool) -> bool {
-        let (all, text) = (&self.provenance.expansions, |span: Span| (span.file, span.call));
-        let begun = &all[..all.partition_point(|own| (text(own.span), own.span.start) < (text(span), span.end))];
+        let all = &self.provenance.expansions;
+        let begun =
+            &all[..all.partition_point(|own| (own.span.reading(), own.span.start) < (span.reading(), span.end))];
         let mut overlapping =
-            begun.iter().rev().take_while(|own| text(own.span) == text(span) && span.start < own.span.end);
+            begun.iter().rev().take_while(|own| own.span.reading() == span.reading() && span.start < own.span.end);
         overlapping.any(|expansion| counts(expansion.is_settled))
     }
 }

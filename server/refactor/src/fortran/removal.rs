@@ -85,7 +85,7 @@ fn delete_item(
     ends_statement: bool,
 ) -> Result<(), Obstacle> {
     let (first, last) = (items[index.saturating_sub(1)], items[(index + 1).min(items.len() - 1)]);
-    let is_one_text = items.iter().all(|item| (item.file, item.call) == (first.file, first.call))
+    let is_one_text = items.iter().all(|item| item.reading() == first.reading())
         && items.windows(2).all(|pair| pair[0].end <= pair[1].start);
     let draft = editor.at(scope, first);
     // The item that ends the list in this configuration may not end it in another.

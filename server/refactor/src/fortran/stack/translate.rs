@@ -174,6 +174,7 @@ impl<'p> Translator<'p> {
         match self.scope.lookup(name) {
             Entity::Symbol(owner, symbol) => {
                 let (own, is_constant) = (&symbol.name.name, symbol.has(Attributes::PARAMETER));
+                // It is a declaration, so it comes before the first parallel construct.
                 let is_per_thread = owner
                     .directives
                     .iter()
@@ -424,7 +425,9 @@ fn is_everywhere(owner: ScopeRef<'_>, symbol: &Symbol) -> bool {
         let mut configurations = Configurations::new(owner.program.search.clone(), owner.program.defines.clone());
         configurations.cover(&[file]);
         configurations.programs.iter().all(|program| {
-            program.scopes(file).any(|scope| scope.path() == path && scope.symbols.contains_key(&symbol.name.name))
+            program
+                .scopes_named(file, owner.name())
+                .any(|scope| scope.path() == path && scope.symbols.contains_key(&symbol.name.name))
         })
     }
 }
